@@ -1,0 +1,92 @@
+// read.h: turns a row's cell into a C++ value, or throws a ConversionError that names the column.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "lumapool/detail/kinds.h"
+
+namespace lumapool::detail {
+
+// The row that a result stands on.
+struct RowView {
+  const Value* cells = nullptr;
+  std::span<const lumapool_text> names{};
+  std::uint64_t serial = 0;  // Changes whenever the cells stop being valid.
+};
+
+struct LUMAPOOL_API Cell {
+  const RowView* row;
+  std::size_t column;
+
+  [[nodiscard]] const Value& value() const { return row->cells[column]; }
+
+  [[nodiscard]] bool to_bool() const;
+  [[nodiscard]] std::int64_t to_signed() const;
+  [[nodiscard]] std::uint64_t to_unsigned() const;
+  [[nodiscard]] double to_double() const;
+  [[nodiscard]] float to_float() const;
+  [[nodiscard]] Decimal to_decimal() const;
+  [[nodiscard]] std::string to_string() const;
+  [[nodiscard]] std::string_view to_bytes() const;
+  [[nodiscard]] TimeOfDay to_time() const;
+  [[nodiscard]] Timestamp to_timestamp() const;
+  [[noreturn]] void fail(std::string_view problem) const;
+};
+
+template <typename T, typename Wide>
+T narrow(Cell cell, Wide number) {
+  if (!std::in_range<T>(number)) cell.fail("is out of range for the integer type asked for");
+  return static_cast<T>(number);
+}
+
+template <typename To>
+To exact_duration(Cell cell, std::chrono::microseconds duration) {
+  if (const auto exact = exact_cast<To>(duration)) return *exact;
+  cell.fail("would lose a fraction, or overflow, in the std::chrono type asked for");
+}
+
+template <typename T>
+T read(Cell cell) {
+  const Value& value = cell.value();
+  if constexpr (Optional<T>) {
+    if (value.type == LUMAPOOL_NULL) return std::nullopt;
+    return read<typename T::value_type>(cell);
+  } else if constexpr (std::same_as<T, bool>) {
+    return cell.to_bool();
+  } else if constexpr (Integer<T>) {
+    if (value.type == LUMAPOOL_INTEGER) return narrow<T>(cell, value.integer);
+    return std::is_signed_v<T> ? narrow<T>(cell, cell.to_signed())
+                               : narrow<T>(cell, cell.to_unsigned());
+  } else if constexpr (std::is_enum_v<T>) {
+    return static_cast<T>(read<std::underlying_type_t<T>>(cell));
+  } else if constexpr (std::same_as<T, double>) {
+    return value.type == LUMAPOOL_REAL ? value.real : cell.to_double();
+  } else if constexpr (std::same_as<T, float>) {
+    return cell.to_float();
+  } else if constexpr (std::same_as<T, std::string>) {
+    return value.type == LUMAPOOL_TEXT ? std::string(value.data, value.size) : cell.to_string();
+  } else if constexpr (std::same_as<T, std::string_view>) {
+    return value.type == LUMAPOOL_TEXT ? std::string_view(value.data, value.size) : cell.to_bytes();
+  } else if constexpr (Bytes<T> && is_instance<T, std::vector>) {
+    const std::string_view bytes = cell.to_bytes();
+    const auto* first = reinterpret_cast<const typename T::value_type*>(bytes.data());
+    return T(first, first + bytes.size());
+  } else if constexpr (std::same_as<T, Decimal>) {
+    return cell.to_decimal();
+  } else if constexpr (std::same_as<T, Date>) {
+    return read<std::chrono::sys_days>(cell);
+  } else if constexpr (CalendarPoint<T>) {
+    return T(exact_duration<typename T::duration>(cell, cell.to_timestamp().time_since_epoch()));
+  } else if constexpr (ClockTime<T>) {
+    return T(read<typename T::precision>(cell));
+  } else {
+    static_assert(ChronoDuration<T>, "lumapool cannot read this type; see lumapool/values.h");
+    return exact_duration<T>(cell, cell.to_time());
+  }
+}
+
+}  // namespace lumapool::detail

@@ -1,0 +1,23 @@
+// backend.h: what is known about each database product, whichever client library reaches it.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "lumapool/driver.h"
+
+namespace lumapool::drivers {
+
+enum class Backend : std::uint8_t { other, postgres, mysql, sqlite };
+
+// From a product's name as ODBC's SQL_DBMS_NAME gives it: "PostgreSQL", "MariaDB", "Oracle".
+Backend backend_named(std::string_view product);
+
+// The cheapest query that the product accepts: some want a FROM.
+const char* validation_sql(std::string_view product);
+
+// Sorts an error, of a statement or of a connect. `sqlstate` may be empty or generic, as in Qt.
+lumapool_error_kind classify(Backend backend, std::string_view sqlstate, int vendor_code,
+                             std::string_view message);
+
+}  // namespace lumapool::drivers

@@ -1,0 +1,39 @@
+// session.h: sets up, resets and runs transactions on a known backend, in plain SQL.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "drivers/common/backend.h"
+#include "lumapool/driver.h"
+
+namespace lumapool::drivers {
+
+class Session {
+ public:
+  // Runs SQL with no parameters, unprepared, and returns its first row as text (NULL as empty).
+  // Throws Failure. It is given several statements at once on PostgreSQL only.
+  using RunSql = std::function<std::vector<std::string>(const std::string&)>;
+
+  // Notes what the client library has set, applies the request's settings and the pool's own
+  // (UTC, SQLite's busy timeout), and fills `info`, all but the socket. Not for Backend::other.
+  Session(Backend backend, RunSql run, const lumapool_connect_request& request,
+          lumapool_connection_info& info);
+
+  void begin(lumapool_isolation isolation, bool read_only);
+  void commit();
+  void rollback();
+
+  // Resets as far as SQL can, and keeps prepared statements.
+  lumapool_reset_outcome reset(std::uint32_t borrower_did);
+  // Applies the settings again, after the client library's own reset has wiped them.
+  void set_up();
+
+ private:
+  Backend backend_;
+  RunSql run_;
+};
+
+}  // namespace lumapool::drivers

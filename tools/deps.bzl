@@ -1,0 +1,40 @@
+"""System libraries, found with pkg-config. Each becomes @lumapool_NAME//:lib."""
+
+PACKAGES = {
+    "fmt": "fmt",
+    "gtest": "gmock_main",
+    "libpq": "libpq",
+    "mariadb": "libmariadb",
+    "odbc": "odbc",
+    "qt_sql": "Qt6Sql",
+    "sqlite": "sqlite3",
+}
+
+def _pkg_config_impl(ctx):
+    found = ctx.execute(["pkg-config", "--cflags", "--libs", ctx.attr.module])
+    flags = [flag for flag in found.stdout.strip().split(" ") if flag]
+    includes = {"include/%d" % i: flag[2:] for i, flag in enumerate(flags) if flag.startswith("-I")}
+    for link, folder in includes.items():
+        ctx.symlink(folder, link)
+    ctx.template("BUILD.bazel", ctx.attr._template, {
+        "{defines}": repr([flag[2:] for flag in flags if flag.startswith("-D")]),
+        "{includes}": repr(includes.keys()),
+        "{linkopts}": repr([flag for flag in flags if flag[:2] not in ("-I", "-D")]),
+        "{requires}": repr([":not_installed"] if found.return_code else []),
+    })
+
+pkg_config = repository_rule(
+    implementation = _pkg_config_impl,
+    attrs = {
+        "module": attr.string(),
+        "_template": attr.label(default = Label("//tools:system_library.BUILD.in")),
+    },
+    environ = ["PKG_CONFIG_PATH"],
+    local = True,
+)
+
+# buildifier: disable=unnamed-macro
+def lumapool_deps():
+    """Declares the libraries. Targets that need a missing one are skipped by wildcards."""
+    for name, module in PACKAGES.items():
+        pkg_config(name = "lumapool_" + name, module = module)

@@ -1,0 +1,4 @@
+{
+  global: extern "C++" { lumapool::*; typeinfo*lumapool::*; vtable*lumapool::*; };
+  local: *;
+};

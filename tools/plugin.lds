@@ -1,0 +1,4 @@
+{
+  global: lumapool_driver_entry;
+  local: *;
+};
