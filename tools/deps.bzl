@@ -6,8 +6,10 @@ PACKAGES = {
     "libpq": "libpq",
     "mariadb": "libmariadb",
     "odbc": "odbc",
+    "odbcinst": "odbcinst",
     "qt_sql": "Qt6Sql",
     "sqlite": "sqlite3",
+    "uriparser": "liburiparser",
 }
 
 def _pkg_config_impl(ctx):
