@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,16 +12,22 @@
 
 namespace lumapool::drivers {
 
+class BackendSession;
+
 class Session {
  public:
   // Runs SQL with no parameters, unprepared, and returns its first row as text (NULL as empty).
-  // Throws Failure. It is given several statements at once on PostgreSQL only.
+  // Throws Failure. It is given several statements at once on PostgreSQL only, and then none of
+  // them has rows.
   using RunSql = std::function<std::vector<std::string>(const std::string&)>;
 
   // Notes what the client library has set, applies the request's settings and the pool's own
   // (UTC, SQLite's busy timeout), and fills `info`, all but the socket. Not for Backend::other.
   Session(Backend backend, RunSql run, const lumapool_connect_request& request,
           lumapool_connection_info& info);
+  Session(Session&& other) noexcept;
+  Session& operator=(Session&& other) noexcept;
+  ~Session();
 
   void begin(lumapool_isolation isolation, bool read_only);
   void commit();
@@ -32,8 +39,7 @@ class Session {
   void set_up();
 
  private:
-  Backend backend_;
-  RunSql run_;
+  std::unique_ptr<BackendSession> backend_;
 };
 
 }  // namespace lumapool::drivers

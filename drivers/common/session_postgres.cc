@@ -1,0 +1,103 @@
+// session_postgres.cc: PostgreSQL's session SQL.
+#include <string_view>
+
+#include "drivers/common/backend_session.h"
+
+namespace lumapool::drivers {
+namespace {
+
+// What the client library and the pool have SET, as calls that set it again. The values travel in
+// hex, so that they survive any client_encoding that a borrower leaves behind.
+constexpr const char* describe_session =
+    "SELECT pg_catalog.current_setting('server_version'),"
+    " pg_catalog.current_setting('standard_conforming_strings'),"
+    " string_agg(format('PERFORM pg_catalog.set_config(%L, pg_catalog.convert_from("
+    "pg_catalog.decode(%L, ''hex''), ''UTF8''), false);',"
+    " name, encode(convert_to(setting, 'UTF8'), 'hex')), ' ')"
+    " FROM pg_catalog.pg_settings WHERE source = 'session' AND name NOT LIKE 'transaction%'";
+
+// DISCARD ALL, less what drops prepared statements and their plans. RESET ALL comes first, to lift
+// a statement_timeout.
+constexpr const char* discard_state =
+    "RESET ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; CLOSE ALL; UNLISTEN *;"
+    " DISCARD TEMP; DISCARD SEQUENCES; ";
+
+// QPSQL is the one client library whose own statements come from an SQL PREPARE.
+constexpr const char* release_locks_and_statements =
+    " PERFORM pg_catalog.pg_advisory_unlock_all();"
+    " FOR prepared IN SELECT name FROM pg_catalog.pg_prepared_statements"
+    " WHERE from_sql AND name NOT LIKE 'qpsqlpstmt%'"
+    " LOOP EXECUTE pg_catalog.format('DEALLOCATE %I', prepared); END LOOP;";
+
+// An expression for any text, with no character that a client library or dollar quote could take
+// for its own.
+std::string text_expression(std::string_view text) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  for (const unsigned char byte : text) hex += {digits[byte / 16], digits[byte % 16]};
+  return "convert_from(decode('" + hex + "', 'hex'), 'UTF8')";
+}
+
+std::string block(const std::string& body) {
+  return "DO $$DECLARE prepared text; BEGIN " + body + " END$$";
+}
+
+std::string settings_sql(const lumapool_connect_request& request) {
+  std::string sql = "SET TimeZone = 'UTC'; SET DateStyle = ISO";
+  if (*request.schema != '\0') {
+    sql += "; " + block("PERFORM set_config('search_path', quote_ident(" +
+                        text_expression(request.schema) + "), false);");
+  }
+  if (request.isolation != LUMAPOOL_ISOLATION_DEFAULT) {
+    sql += "; SET SESSION CHARACTERISTICS AS TRANSACTION " + isolation_clause(request.isolation);
+  }
+  if (request.read_only != 0) sql += "; SET default_transaction_read_only = on";
+  return sql;
+}
+
+class PostgresSession final : public BackendSession {
+ public:
+  using BackendSession::BackendSession;
+
+  void open(const lumapool_connect_request& request, lumapool_connection_info& info) override {
+    run(settings_sql(request));
+    const std::vector<std::string> found = run(describe_session);
+    product_ = "PostgreSQL " + found.at(0).substr(0, found.at(0).find(' '));
+    restore_settings_ = found.at(2);
+
+    info.syntax = LUMAPOOL_SYNTAX_POSTGRES;
+    info.traits |= LUMAPOOL_ERROR_ABORTS_TRANSACTION | LUMAPOOL_HAS_RETURNING;
+    if (found.at(1) == "off") info.traits |= LUMAPOOL_BACKSLASH_ESCAPES;
+    info.product = product_.c_str();
+    // reset_val follows the server's configuration, and no SET.
+    info.is_replica_sql =
+        "SELECT (pg_catalog.pg_is_in_recovery() OR reset_val = 'on')::int"
+        " FROM pg_catalog.pg_settings WHERE name = 'default_transaction_read_only'";
+    info.idle_limit_sql =
+        "SELECT coalesce(max(setting::bigint), 0)"
+        " FROM pg_catalog.pg_settings WHERE name = 'idle_session_timeout'";
+  }
+
+  void set_up() override { run(block(restore_settings_)); }
+
+  void begin(lumapool_isolation isolation, bool read_only) override {
+    run("BEGIN " + isolation_clause(isolation) + (read_only ? " READ ONLY" : ""));
+  }
+
+  lumapool_reset_outcome reset(std::uint32_t /*borrower_did*/) override {
+    run(discard_state + block(restore_settings_ + release_locks_and_statements));
+    return LUMAPOOL_RESET_WHOLE;
+  }
+
+ private:
+  std::string product_;
+  std::string restore_settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<BackendSession> postgres_session(Session::RunSql run) {
+  return std::make_unique<PostgresSession>(std::move(run));
+}
+
+}  // namespace lumapool::drivers
