@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
+#include <type_traits>
 
 namespace lumapool::drivers {
 namespace {
@@ -16,7 +17,7 @@ bool mentions(std::string_view text, std::initializer_list<std::string_view> phr
 }
 
 template <typename T>
-bool one_of(T value, std::initializer_list<T> choices) {
+bool one_of(T value, std::initializer_list<std::type_identity_t<T>> choices) {
   return std::ranges::find(choices, value) != choices.end();
 }
 
