@@ -1,0 +1,78 @@
+// database.cc: finds and opens the file or memory behind an sqlite: URL.
+#include "drivers/sqlite/database.h"
+
+#include <atomic>
+#include <filesystem>
+
+#include "drivers/common/failure.h"
+
+namespace lumapool::drivers::sqlite {
+namespace {
+
+// An in-memory database is one allocation, and SQLite makes none larger. Its default is half this.
+constexpr sqlite3_int64 largest_memory_database = 0x7fff0000;
+
+Handle open_named(const std::string& name) {
+  sqlite3* opened = nullptr;
+  int code = sqlite3_open_v2(name.c_str(), &opened,
+                             SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI |
+                                 SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE,
+                             nullptr);
+  Handle handle(opened);
+  // Only a read shows that the file is no database. A locked one evidently is.
+  if (code == SQLITE_OK) {
+    code = sqlite3_exec(opened, "PRAGMA schema_version", nullptr, nullptr, nullptr);
+  }
+  if (code != SQLITE_OK && code != SQLITE_BUSY) {
+    throw Failure(code == SQLITE_ERROR ? LUMAPOOL_ERROR_CONFIG : LUMAPOOL_ERROR_CONNECTION,
+                  "cannot open " + name + ": " + sqlite3_errmsg(opened), {}, code);
+  }
+  sqlite3_extended_result_codes(opened, 1);
+  return handle;
+}
+
+std::string sqlite_name(std::string_view url) {
+  std::string_view name = url.substr(url.find(':') + 1);
+  if (name.starts_with("//")) name.remove_prefix(2);
+  if (name.empty()) {
+    throw Failure(LUMAPOOL_ERROR_CONFIG,
+                  "the URL names no database; write sqlite:shop.db or sqlite::memory:");
+  }
+  if (name == ":memory:" || name.starts_with("file:")) return std::string(name);
+  return std::filesystem::absolute(name);  // Later connections must not follow a chdir.
+}
+
+}  // namespace
+
+void CloseHandle::operator()(sqlite3* handle) const {
+  sqlite3_busy_handler(handle, nullptr, nullptr);
+  sqlite3_progress_handler(handle, 0, nullptr, nullptr);
+  // A statement that a raw handle's user forgot would put off the close, and keep its locks.
+  for (sqlite3_stmt* left = sqlite3_next_stmt(handle, nullptr); left != nullptr;
+       left = sqlite3_next_stmt(handle, left)) {
+    sqlite3_reset(left);
+  }
+  if (sqlite3_get_autocommit(handle) == 0) {
+    sqlite3_exec(handle, "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+  sqlite3_close_v2(handle);
+}
+
+Handle Database::open(std::string_view url) { return open_named(name_for(url)); }
+
+std::string Database::name_for(std::string_view url) {
+  const std::scoped_lock lock(mutex_);
+  if (!name_.empty()) return name_;
+  std::string name = sqlite_name(url);
+  // SQLite has many spellings for a database with no file, each private to its connection.
+  if (*sqlite3_db_filename(open_named(name).get(), "main") == '\0') {
+    static std::atomic<int> count = 0;
+    name = "file:/lumapool-" + std::to_string(++count) + "?vfs=memdb";
+    anchor_ = open_named(name);
+    sqlite3_int64 limit = largest_memory_database;
+    sqlite3_file_control(anchor_.get(), "main", SQLITE_FCNTL_SIZE_LIMIT, &limit);
+  }
+  return name_ = name;
+}
+
+}  // namespace lumapool::drivers::sqlite

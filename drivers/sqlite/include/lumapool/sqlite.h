@@ -1,0 +1,16 @@
+// sqlite.h: the raw handle of a connection to an sqlite: URL.
+#pragma once
+
+#include <sqlite3.h>
+
+#include "lumapool/lease.h"
+
+namespace lumapool::sqlite {
+
+/// Valid while the lease lasts; do not close it. The connection is replaced afterwards, unless
+/// `use` is `leaves_state_unchanged`. Throws UsageError if the connection is another plugin's.
+inline sqlite3* handle(Lease& lease, HandleUse use = HandleUse::may_change_state) {
+  return static_cast<sqlite3*>(lease.native_handle("sqlite", use));
+}
+
+}  // namespace lumapool::sqlite

@@ -1,0 +1,195 @@
+// statement.cc: binds, steps and reads an SQLite statement.
+#include "drivers/sqlite/statement.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "drivers/common/failure.h"
+
+namespace lumapool::drivers::sqlite {
+namespace {
+
+std::string_view after(std::string_view text, std::string_view end) {
+  const std::size_t found = text.find(end, 2);
+  return found == std::string_view::npos ? "" : text.substr(found + end.size());
+}
+
+std::string_view from_first_word(std::string_view sql) {
+  while (true) {
+    sql.remove_prefix(std::min(sql.find_first_not_of(" \t\n\f\r;"), sql.size()));
+    if (!sql.starts_with("--") && !sql.starts_with("/*")) return sql;
+    sql = after(sql, sql.starts_with("--") ? "\n" : "*/");
+  }
+}
+
+bool begins_with(std::string_view sql, std::initializer_list<std::string_view> keywords) {
+  sql = from_first_word(sql);
+  return std::ranges::any_of(keywords, [&](std::string_view keyword) {
+    return sql.size() >= keyword.size() &&
+           sqlite3_strnicmp(sql.data(), keyword.data(), static_cast<int>(keyword.size())) == 0;
+  });
+}
+
+void read_cell(sqlite3_value* value, lumapool_value& cell) {
+  switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+      cell.type = LUMAPOOL_INTEGER;
+      cell.integer = sqlite3_value_int64(value);
+      return;
+    case SQLITE_FLOAT:
+      cell.type = LUMAPOOL_REAL;
+      cell.real = sqlite3_value_double(value);
+      return;
+    case SQLITE_TEXT:
+      cell.type = LUMAPOOL_TEXT;
+      cell.data = reinterpret_cast<const char*>(sqlite3_value_text(value));
+      cell.size = sqlite3_value_bytes(value);
+      break;
+    case SQLITE_BLOB:
+      cell.type = LUMAPOOL_BLOB;
+      cell.size = sqlite3_value_bytes(value);
+      cell.data = cell.size == 0 ? "" : static_cast<const char*>(sqlite3_value_blob(value));
+      break;
+    default:
+      cell.type = LUMAPOOL_NULL;
+      return;
+  }
+  if (cell.data == nullptr) throw std::bad_alloc();
+}
+
+}  // namespace
+
+// Compiling waits for execute, as that is when some PRAGMAs take effect.
+Statement::Statement(Connection& connection, const lumapool_statement_text& text)
+    : connection_(&connection),
+      sql_(text.sql, text.size),
+      parameter_count_(static_cast<int>(text.placeholder_count)),
+      kept_(text.kept != 0),
+      is_pragma_(begins_with(sql_, {"PRAGMA"})) {}
+
+void Statement::execute(std::span<const lumapool_value> parameters, lumapool_fetch_mode /*mode*/,
+                        lumapool_result& result) {
+  if (is_pragma_ && sqlite3_strlike("%busy_timeout%", sql_.c_str(), 0) == 0) {
+    connection_->expose_busy_timeout();
+  } else {
+    connection_->adopt_busy_timeout();
+  }
+  if (!compiled_) compile();
+  for (int number = 0; const lumapool_value& value : parameters) bind(++number, value);
+  if (sqlite3_stmt_readonly(compiled_.get()) == 0) prepare_to_write(parameters);
+  result_ = &result;
+  if (step()) position_ = Position::before_first_row;
+  describe();
+}
+
+const lumapool_value* Statement::fetch() {
+  if (position_ == Position::at_end || (position_ == Position::on_row && !step())) return nullptr;
+  position_ = Position::on_row;
+  for (int column = 0; lumapool_value & cell : row_) {
+    read_cell(sqlite3_column_value(compiled_.get(), column++), cell);
+  }
+  return row_.data();
+}
+
+void Statement::close_result() {
+  if (std::exchange(position_, Position::at_end) != Position::at_end) {
+    connection_->stop(compiled_.get());
+  } else {
+    sqlite3_reset(compiled_.get());
+  }
+  decimal_guard_.reset();
+}
+
+void Statement::compile() {
+  std::string_view rest = sql_;
+  Compiled compiled = connection_->compile(rest, kept_);
+  if (!compiled || !from_first_word(rest).empty()) {
+    throw Failure(LUMAPOOL_ERROR_SYNTAX, "SQLite does not read this text as one statement");
+  }
+  // SQLite would take NULL for a parameter that nobody binds.
+  const int count = sqlite3_bind_parameter_count(compiled.get());
+  for (int number = 1; number <= count; ++number) {
+    const char* name = sqlite3_bind_parameter_name(compiled.get(), number);
+    if (name != nullptr || count != parameter_count_) {
+      throw Failure(LUMAPOOL_ERROR_USAGE,
+                    "the statement has a parameter that only SQLite knows, such as @name, $name "
+                    "or ?1; write ? or :name");
+    }
+  }
+  // sqlite3_changes keeps the count of the last such statement, whatever has run since.
+  counts_changes_ = sqlite3_stmt_readonly(compiled.get()) == 0 &&
+                    begins_with(sql_, {"INSERT", "UPDATE", "DELETE", "REPLACE", "WITH"});
+  compiled_ = std::move(compiled);
+}
+
+void Statement::bind(int number, const lumapool_value& value) {
+  sqlite3_stmt* statement = compiled_.get();
+  int code = SQLITE_OK;
+  switch (value.type) {
+    case LUMAPOOL_NULL:
+      code = sqlite3_bind_null(statement, number);
+      break;
+    case LUMAPOOL_BOOL:
+    case LUMAPOOL_INTEGER:
+      code = sqlite3_bind_int64(statement, number, value.integer);
+      break;
+    case LUMAPOOL_REAL:
+      if (std::isnan(value.real)) {
+        throw Failure(LUMAPOOL_ERROR_CONVERSION, "parameter " + std::to_string(number) +
+                                                     " is NaN, which SQLite would turn into NULL");
+      }
+      code = sqlite3_bind_double(statement, number, value.real);
+      break;
+    case LUMAPOOL_BLOB:
+      code = sqlite3_bind_blob64(statement, number, value.data, value.size, SQLITE_STATIC);
+      break;
+    default:
+      code = sqlite3_bind_text64(statement, number, value.data, value.size, SQLITE_STATIC,
+                                 SQLITE_UTF8);
+  }
+  if (code != SQLITE_OK) {
+    throw Failure(classify(Backend::sqlite, {}, code, {}),
+                  "parameter " + std::to_string(number) + ": " + sqlite3_errstr(code), {}, code);
+  }
+}
+
+void Statement::prepare_to_write(std::span<const lumapool_value> parameters) {
+  std::vector<std::string_view> long_decimals;
+  for (const lumapool_value& value : parameters) {
+    if (value.type == LUMAPOOL_DECIMAL && !fits_numeric_column({value.data, value.size})) {
+      long_decimals.emplace_back(value.data, value.size);
+    }
+  }
+  if (!long_decimals.empty()) decimal_guard_.emplace(*connection_, std::move(long_decimals));
+  connection_->give_way();
+}
+
+bool Statement::step() {
+  position_ = Position::at_end;  // Also if it throws.
+  if (connection_->step(compiled_.get())) return true;
+  if (counts_changes_) result_->changed = sqlite3_changes64(connection_->handle());
+  if (decimal_guard_) decimal_guard_->keep();
+  return false;
+}
+
+// SQLite compiles a statement again, in its first step, once the schema has changed.
+void Statement::describe() {
+  const int version = sqlite3_stmt_status(compiled_.get(), SQLITE_STMTSTATUS_REPREPARE, 0);
+  if (version != described_version_) {
+    names_.resize(sqlite3_column_count(compiled_.get()));
+    row_.resize(names_.size());
+    for (int column = 0; lumapool_text & name : names_) {
+      name.data = sqlite3_column_name(compiled_.get(), column++);
+      if (name.data == nullptr) throw std::bad_alloc();
+      name.size = std::strlen(name.data);
+    }
+    described_version_ = version;
+  }
+  result_->column_count = names_.size();
+  result_->column_names = names_.data();
+}
+
+}  // namespace lumapool::drivers::sqlite

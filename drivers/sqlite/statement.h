@@ -1,0 +1,49 @@
+// statement.h: one SQLite statement, from its parameters to its rows.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "drivers/sqlite/connection.h"
+#include "drivers/sqlite/decimal_guard.h"
+
+namespace lumapool::drivers::sqlite {
+
+class Statement {
+ public:
+  Statement(Connection& connection, const lumapool_statement_text& text);
+
+  void execute(std::span<const lumapool_value> parameters, lumapool_fetch_mode mode,
+               lumapool_result& result);
+  const lumapool_value* fetch();
+  void close_result();
+
+ private:
+  enum class Position : std::uint8_t { at_end, before_first_row, on_row };
+
+  void compile();
+  void bind(int number, const lumapool_value& value);
+  void prepare_to_write(std::span<const lumapool_value> parameters);
+  bool step();
+  void describe();
+
+  Connection* connection_;
+  std::string sql_;
+  int parameter_count_;
+  bool kept_;
+  bool is_pragma_;
+  bool counts_changes_ = false;
+  std::optional<DecimalGuard> decimal_guard_;
+  Compiled compiled_;
+
+  Position position_ = Position::at_end;
+  lumapool_result* result_ = nullptr;
+  int described_version_ = -1;
+  std::vector<lumapool_text> names_;
+  std::vector<lumapool_value> row_;
+};
+
+}  // namespace lumapool::drivers::sqlite
