@@ -43,7 +43,7 @@ std::string block(const std::string& body) {
 }
 
 std::string settings_sql(const lumapool_connect_request& request) {
-  std::string sql = "SET TimeZone = 'UTC'; SET DateStyle = ISO";
+  std::string sql = "SET TimeZone = 'UTC'; SET DateStyle = ISO; SET extra_float_digits = 3";
   if (*request.schema != '\0') {
     sql += "; " + block("PERFORM set_config('search_path', quote_ident(" +
                         text_expression(request.schema) + "), false);");

@@ -1,0 +1,30 @@
+// row_reader.h: turns the rows of libpq's results into values.
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <memory>
+#include <vector>
+
+#include "lumapool/driver.h"
+
+namespace lumapool::drivers::postgres {
+
+class RowReader {
+ public:
+  // The column names point into `result`.
+  void describe(const PGresult* result, lumapool_result& description);
+  // The values last until the next call, and no longer than `result`.
+  const lumapool_value* read(const PGresult* result, int row);
+  void release_blobs() { blobs_.clear(); }
+
+ private:
+  void decode(Oid type, lumapool_value& cell);
+
+  std::vector<lumapool_text> names_;
+  std::vector<Oid> types_;
+  std::vector<lumapool_value> cells_;
+  std::vector<std::unique_ptr<unsigned char, decltype(&PQfreemem)>> blobs_;
+};
+
+}  // namespace lumapool::drivers::postgres
