@@ -18,6 +18,7 @@ struct Dialect {
 };
 
 // What a statement leaves on the connection once its transaction has ended.
+// A statement that may have left something may also have left a transaction open.
 enum class StateEffect : std::uint8_t { none, maybe, changes };
 
 enum class TransactionEffect : std::uint8_t {
@@ -34,6 +35,7 @@ struct AnalyzedStatement {
   std::vector<std::uint32_t> arguments;     // For each of them, which argument it takes.
   StateEffect state = StateEffect::none;
   TransactionEffect transaction = TransactionEffect::none;
+  bool commits = false;     // COMMIT or a synonym, with AND CHAIN or without.
   bool only_reads = false;  // Certainly no write, so its rows may be yielded before it has ended.
   bool is_ddl = false;      // On MySQL: anything that commits the open transaction.
   bool is_preparable = false;  // A query or DML, which is worth keeping prepared.

@@ -97,7 +97,7 @@ class StatementReader {
         return false;  // A block.
       }
       statement_.transaction = TransactionEffect::begins;
-    } else if ((verb_.is("start") && object.is("transaction"))) {
+    } else if (verb_.is("start") && object.is("transaction")) {
       statement_.transaction = TransactionEffect::begins;
     } else if (verb_.is("savepoint", "save")) {
       statement_.transaction = TransactionEffect::marks;
@@ -113,6 +113,7 @@ class StatementReader {
 
   TransactionEffect read_ending() {
     if (tokens_.current().is("prepared")) return TransactionEffect::none;
+    statement_.commits = !verb_.is("rollback", "abort");
     if (has_phrase("and", "chain")) return TransactionEffect::begins;
     tokens_.accept("work", "transaction", "tran");
     if (tokens_.current().is("to") || tokens_.next().is("to")) return TransactionEffect::rewinds;
@@ -231,6 +232,7 @@ void find_batch_effects(std::span<const std::string_view> parts, Dialect dialect
     batch.state = std::max(batch.state, StateEffect::maybe);
     if (batch.transaction != TransactionEffect::begins) {
       batch.transaction = part.transaction;
+      batch.commits = part.commits;
     } else if (part.transaction == TransactionEffect::ends) {
       batch.transaction = TransactionEffect::none;
     }

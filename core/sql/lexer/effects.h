@@ -8,7 +8,7 @@
 
 namespace lumapool::detail {
 
-// Sets the statement's state, transaction, only_reads, is_ddl and is_preparable.
+// Sets every field of the statement but its text and parameters.
 void find_effects(std::string_view text, Dialect dialect, StatelessRoutines stateless,
                   AnalyzedStatement& statement);
 
