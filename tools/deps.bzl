@@ -1,6 +1,7 @@
 """System libraries, found with pkg-config. Each becomes @lumapool_NAME//:lib."""
 
 PACKAGES = {
+    "cli11": "CLI11",
     "fmt": "fmt",
     "gtest": "gmock_main",
     "libpq": "libpq",
@@ -10,6 +11,7 @@ PACKAGES = {
     "qt_sql": "Qt6Sql",
     "sqlite": "sqlite3",
     "uriparser": "liburiparser",
+    "zdb": "zdb",
 }
 
 def _pkg_config_impl(ctx):
@@ -31,7 +33,7 @@ pkg_config = repository_rule(
         "module": attr.string(),
         "_template": attr.label(default = Label("//tools:system_library.BUILD.in")),
     },
-    environ = ["PKG_CONFIG_PATH"],
+    environ = ["PKG_CONFIG_LIBDIR", "PKG_CONFIG_PATH"],
     local = True,
 )
 
