@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 QUIET = ["--noshow_progress", "--ui_event_filters=-info,-warning", "--keep_going"]
@@ -26,6 +27,11 @@ def bazel(*arguments: str) -> str:
     return subprocess.run(["./dev", *arguments], stdout=subprocess.PIPE, text=True).stdout
 
 
+@cache
+def output_base() -> str:
+    return bazel("info", "output_base").strip()
+
+
 def all_units() -> dict[Path, Unit]:
     query = ["aquery", *QUIET, "--output=jsonproto", "--noinclude_artifacts"]
     graph = json.loads(bazel(*query, 'mnemonic("CppCompile", //...)') or "{}")
@@ -35,7 +41,7 @@ def all_units() -> dict[Path, Unit]:
     for action in graph.get("actions", []):
         flags = [flag for flag in action["arguments"][1:] if flag not in GCC_ONLY]
         # Bazel's paths are relative to its execution root, whose links change with each build.
-        flags = [f"bazel-out/../../../{f}" if f.startswith("external/") else f for f in flags]
+        flags = [f"{output_base()}/{f}" if f.startswith("external/") else f for f in flags]
         source = Path(flags[flags.index("-c") + 1])
         arguments = [clang, *flags, "-Wno-unknown-warning-option"]
         units[source] = Unit(source, labels[action["targetId"]], arguments)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from compile_commands import Unit, all_units, included_files, write_database
+from compile_commands import Unit, all_units, included_files, output_base, write_database
 
 CLANG_TIDY = "clang-tidy-19"
 PASSED = Path.home() / ".cache/lumapool/tidy"
@@ -37,8 +37,8 @@ def command_for(source: Path) -> list[str]:
 
 def fingerprint(unit: Unit, inputs: list[Path]) -> str:
     configs = [folder / ".clang-tidy" for folder in unit.source.parents]
-    options = command_for(unit.source) + unit.arguments
-    state = hashlib.sha256(tool_version() + repr(options).encode())
+    options = repr(command_for(unit.source) + unit.arguments)
+    state = hashlib.sha256(tool_version() + options.replace(output_base(), "").encode())
     for file in [*filter(Path.exists, configs), *inputs]:
         state.update(digest(file))
     return state.hexdigest()
