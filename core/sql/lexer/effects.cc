@@ -172,6 +172,10 @@ class StatementReader {
       if (tokens_.skip_to("(")) read_rest();
       return true;
     }
+    if (verb_.is("analyze") && !tokens_.current().is("table", "local", "no_write_to_binlog")) {
+      read_rest();  // MariaDB's EXPLAIN ANALYZE.
+      return true;
+    }
     if (verb_.is("xa", "backup")) {
       raise(tokens_.current().is("start", "begin", "stage", "lock") ? StateEffect::changes
                                                                     : StateEffect::maybe);

@@ -119,7 +119,8 @@ class ExpressionReader {
     const bool is_setting =
         word.is("set") && !awaits_set_ && tokens_.next().kind != TokenKind::variable;
     if (word.is("set")) awaits_set_ = false;
-    if (is_setting || word.is("exec", "execute", "use", "begin", "create", "open", "dbcc")) {
+    if (is_setting || word.is("exec", "execute", "use", "begin", "create", "alter", "drop",
+                              "truncate", "open", "dbcc")) {
       raise(StateEffect::maybe);
       effects_.writes = true;
     }

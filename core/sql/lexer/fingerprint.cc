@@ -61,7 +61,8 @@ class Writer {
   };
 
   static bool starts_number(const Token& token) {
-    return token.kind == TokenKind::number || token.kind == TokenKind::parameter;
+    return token.kind == TokenKind::number || token.kind == TokenKind::parameter ||
+           token.is("+", "-");
   }
 
   // The first row of VALUES stands for all of them.

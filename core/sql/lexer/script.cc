@@ -53,10 +53,10 @@ class Blocks {
       case_expressions_ = 0;
       return true;
     }
-    if ((at_statement_ || in_header_) && opens_block(token)) {
+    if (opens_block(token)) {
       ++blocks_;
       in_header_ = false;
-      return token.is("begin", "loop", "repeat");
+      return token.is("begin", "loop", "repeat", ":begin", ":loop", ":repeat");
     }
     if (token.is("end")) read_end();
     if (token.is("case") && !tokens_.previous().is("end")) ++case_expressions_;
@@ -70,9 +70,10 @@ class Blocks {
 
   [[nodiscard]] bool opens_block(const Token& token) const {
     const Token& previous = tokens_.previous();
-    if (token.kind == TokenKind::parameter) {  // A label and its block: again:LOOP
-      return token.is(":begin", ":loop", ":repeat", ":while");
+    if (token.is(":begin", ":loop", ":repeat", ":while")) {  // With its label: again:LOOP
+      return previous.is_name() && !previous.is_keyword() && previous.touches(token);
     }
+    if (!at_statement_ && !in_header_) return false;
     if (previous.is("procedure", "function", "trigger", "event", "table", "handler", "on")) {
       return false;
     }
