@@ -4,6 +4,7 @@
 #include "lumapool/config.h"
 #include "lumapool/errors.h"
 #include "lumapool/lease.h"
+#include "lumapool/monitor.h"
 #include "lumapool/pool.h"
 #include "lumapool/rows.h"
 #include "lumapool/stats.h"

@@ -20,7 +20,8 @@ namespace lumapool {
 
 namespace detail {
 class Engine;
-}
+class Replicas;
+}  // namespace detail
 
 /// Any std::chrono duration, as a time to wait. A huge one means for ever.
 struct Timeout {
@@ -61,8 +62,8 @@ class LUMAPOOL_API Pool : public detail::Verbs<Pool> {
   [[nodiscard]] Lease acquire(Timeout timeout, const std::stop_token& stop,
                               Place where = Place::current());
 
-  /// Borrows an idle connection, if there is one. It waits for a validation or a cleaning, but
-  /// never for another borrower or a connect. Throws PoolClosedError.
+  /// Gives nothing rather than wait for another borrower, or for a server that is down. It does
+  /// wait, up to `validation_timeout`, for a validation or a connect. Throws PoolClosedError.
   [[nodiscard]] std::optional<Lease> try_acquire(Place where = Place::current());
 
   /// Borrows without parking a thread. `done` runs exactly once, on one of the pool's threads.
@@ -123,7 +124,6 @@ class LUMAPOOL_API Pool : public detail::Verbs<Pool> {
  private:
   friend class Verbs<Pool>;
   friend struct detail::Access;
-  explicit Pool(std::shared_ptr<detail::Engine> engine);
 
   detail::Entry* borrow(Place where);
   std::int64_t run(const detail::Call& call);
@@ -133,6 +133,7 @@ class LUMAPOOL_API Pool : public detail::Verbs<Pool> {
                        Place where);
 
   std::shared_ptr<detail::Engine> engine_;
+  std::unique_ptr<detail::Replicas> replicas_;
 };
 
 }  // namespace lumapool

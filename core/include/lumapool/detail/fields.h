@@ -24,10 +24,10 @@ consteval std::size_t count_fields() {
 }
 
 // C++20 reaches a struct's members only through a structured binding of the right length.
-#define LUMAPOOL_FIELDS(length, ...)   \
-  if constexpr (count == (length)) {   \
-    auto& [__VA_ARGS__] = record;      \
-    return std::tie(__VA_ARGS__);      \
+#define LUMAPOOL_FIELDS(length, ...) \
+  if constexpr (count == (length)) { \
+    auto& [__VA_ARGS__] = record;    \
+    return std::tie(__VA_ARGS__);    \
   }
 
 template <typename T>

@@ -1,0 +1,149 @@
+#include "core/bag/concurrent_bag.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace lumapool::detail {
+namespace {
+
+std::uint64_t next_bag_id() {
+  static std::atomic<std::uint64_t> last{0};
+  return ++last;
+}
+
+Entry* successor(const Entry* entry) { return entry->next.load(std::memory_order_acquire); }
+
+}  // namespace
+
+ConcurrentBag::ConcurrentBag() : id_(next_bag_id()) {}
+
+ConcurrentBag::~ConcurrentBag() {
+  for (Entry* entry = first_; entry != nullptr;) {
+    keep_spare_entry(std::exchange(entry, successor(entry)));
+  }
+}
+
+Entry* ConcurrentBag::borrow_any() noexcept {
+  RecentEntries& own = recent();
+  std::size_t busy = 0;
+  for (Entry*& entry : own) {
+    if (entry == nullptr) break;
+    const std::uint64_t state = entry->state.load(std::memory_order_acquire);
+    if (state == tag(id_, EntryState::idle) && lend(*entry)) {
+      std::swap(entry, own.front());
+      return own.front();
+    }
+    if (state == tag(id_, EntryState::in_use)) ++busy;
+  }
+  // From the start, so that the list's end goes unused and can be closed. But a thread that is
+  // gathering many entries goes on from its last, or its borrows would take quadratic time.
+  Entry* first = first_.load(std::memory_order_acquire);
+  Entry* start = busy == own.size() ? own.front() : first;
+  Entry* found = scan(start, nullptr);
+  if (found == nullptr) found = scan(first, start);
+  if (found != nullptr) {
+    std::shift_right(own.begin(), own.end(), 1);
+    own.front() = found;
+  }
+  return found;
+}
+
+Entry* ConcurrentBag::scan(Entry* from, const Entry* until) const noexcept {
+  for (Entry* entry = from; entry != until; entry = successor(entry)) {
+    // Reading first leaves a busy entry's line with the core that is using it.
+    if (entry->current_state() == EntryState::idle && lend(*entry)) return entry;
+  }
+  return nullptr;
+}
+
+Entry& ConcurrentBag::add() {
+  Entry* entry = nullptr;
+  if (removed_.empty()) {
+    entry = take_spare_entry();
+    (last_ == nullptr ? first_ : last_->next).store(entry, std::memory_order_release);
+    last_ = entry;
+  } else {
+    entry = removed_.back();
+    removed_.pop_back();
+  }
+  reserve_held(*entry);
+  return *entry;
+}
+
+void ConcurrentBag::remove(Entry& entry) {
+  entry.state.store(tag(id_, EntryState::removed), std::memory_order_relaxed);
+  removed_.push_back(&entry);
+}
+
+void ConcurrentBag::reserve_held(Entry& entry) {
+  entry.state.store(tag(id_, EntryState::reserved), std::memory_order_release);
+}
+
+void ConcurrentBag::offer(Entry& entry, TimePoint now) {
+  entry.attention.store(usual_attention(), std::memory_order_relaxed);
+  Waiter* oldest = waiters_.oldest();
+  const bool starving = oldest != nullptr && now - oldest->since >= overtaking_limit;
+  Waiter* next = starving ? oldest : waiters_.oldest_asleep();
+  if (starving || (next != nullptr && next->on_finished)) {
+    entry.state.store(tag(id_, EntryState::in_use), std::memory_order_release);
+    finish(*next, &entry);
+    return;
+  }
+  make_idle(entry);
+  if (next != nullptr) waiters_.rouse(*next);
+  if (waiters_.asleep() == 0) listen_for_returns(false);
+}
+
+std::vector<Entry*> ConcurrentBag::recall(std::span<Entry* const> entries) {
+  if (entries.empty()) return {};
+  for (Entry* entry : entries) entry->attention |= attention::recalled;
+  fence_all_threads();
+  std::vector<Entry*> reserved;
+  for (Entry* entry : entries) {
+    if (entry->take(tag(id_, EntryState::idle), EntryState::reserved)) reserved.push_back(entry);
+  }
+  return reserved;
+}
+
+void ConcurrentBag::try_or_sleep(Waiter& waiter) {
+  Entry* entry = borrow_any();
+  if (entry == nullptr && !listening_) {
+    listen_for_returns(true);
+    entry = borrow_any();
+  }
+  if (entry == nullptr) {
+    waiters_.put_to_sleep(waiter);
+    return;
+  }
+  waiters_.finish(waiter, entry);
+  if (waiters_.asleep() == 0) listen_for_returns(false);
+}
+
+void ConcurrentBag::dismiss(Waiter& waiter, std::exception_ptr failure) {
+  finish(waiter, nullptr, std::move(failure));
+}
+
+void ConcurrentBag::finish(Waiter& waiter, Entry* granted, std::exception_ptr failure) {
+  const bool was_roused = waiter.is(Waiter::roused);
+  waiters_.finish(waiter, granted, std::move(failure));
+  // It was roused for an idle entry that it will not fetch now, so the next in line gets that.
+  if (was_roused && waiters_.asleep() > 0) {
+    if (Entry* idle = scan(first_, nullptr)) waiters_.finish(*waiters_.oldest_asleep(), idle);
+  }
+  if (waiters_.asleep() == 0) listen_for_returns(false);
+}
+
+void ConcurrentBag::listen_for_returns(bool listen) {
+  if (std::exchange(listening_, listen) == listen) return;
+  for (Entry* entry = first_; entry != nullptr; entry = successor(entry)) {
+    const std::uint32_t recalled = entry->attention & attention::recalled;
+    entry->attention.store(recalled | usual_attention(), std::memory_order_relaxed);
+  }
+  if (listen) fence_all_threads();
+}
+
+std::uint32_t ConcurrentBag::usual_attention() const {
+  return (listening_ ? attention::waiters : 0) | (can_fence_ ? 0 : attention::always);
+}
+
+}  // namespace lumapool::detail

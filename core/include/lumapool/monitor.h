@@ -1,0 +1,96 @@
+// monitor.h: everything that a pool knows about itself, for metrics and status pages.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lumapool/pool.h"
+
+namespace lumapool {
+
+struct Histogram {
+  /// The buckets' inclusive upper bounds, in nanoseconds. A last bucket takes the rest.
+  static constexpr auto bounds = std::to_array<std::int64_t>(
+      {1'000,         10'000,        100'000,        250'000,        500'000,
+       1'000'000,     2'500'000,     5'000'000,      10'000'000,     25'000'000,
+       50'000'000,    100'000'000,   250'000'000,    500'000'000,    1'000'000'000,
+       2'500'000'000, 5'000'000'000, 10'000'000'000, 30'000'000'000, 60'000'000'000});
+
+  std::array<std::uint64_t, bounds.size() + 1> counts{};  ///< For each bucket, not cumulative.
+  std::chrono::duration<double> sum{};
+};
+
+enum class CloseReason : std::uint8_t {
+  lifetime,
+  idle,
+  lost,          ///< The server hung up, or a statement or validation met a connection error.
+  unresponsive,  ///< A validation or cleaning passed `validation_timeout`.
+  wrong_role,
+  unclean,  ///< Its state could not be reset.
+  evicted,
+  discarded,
+  pool_closed,
+};
+inline constexpr auto close_reason_names =
+    std::to_array<std::string_view>({"lifetime", "idle", "lost", "unresponsive", "wrong_role",
+                                     "unclean", "evicted", "discarded", "pool_closed"});
+
+/// Counts since the pool's start.
+struct Counters {
+  std::uint64_t connect_failures = 0;
+  std::uint64_t validations = 0;
+  std::uint64_t resets = 0;
+  std::uint64_t rollbacks = 0;  ///< Of transactions that a borrower left open.
+  std::uint64_t leaks = 0;
+  std::uint64_t refusals = 0;  ///< Borrows refused for `max_waiters`.
+  std::array<std::uint64_t, close_reason_names.size()> closes{};
+};
+
+struct ConnectionSnapshot {
+  enum class State : std::uint8_t { idle, active, validating, cleaning };
+
+  std::uint64_t id = 0;
+  State state = State::idle;
+  std::chrono::nanoseconds age{};
+  /// Since its last borrow or return. It may be too long by 50 ms.
+  std::chrono::nanoseconds unchanged_for{};
+  std::uint64_t borrows = 0;
+  std::source_location borrowed_at{};  ///< While active.
+  bool holder_is_waiting = false;      ///< The thread that borrowed it waits for another.
+};
+
+/// Holds no password, bound value or SQL literal.
+struct Snapshot {
+  std::string pool_name;
+  int maximum_pool_size = 0;
+  int minimum_idle = 0;
+  bool suspended = false;
+  Stats stats;
+  Counters counters;
+  Histogram wait_time;  ///< Of successful borrows.
+  Histogram hold_time;  ///< Since statistics were turned on.
+  Histogram connect_time;
+  std::vector<ConnectionSnapshot> connections;
+  std::string connect_error;  ///< Why connects are failing, if they are.
+};
+
+/// Watches a pool without keeping it alive, and turns its statistics on. Safe from any thread.
+class LUMAPOOL_API Monitor {
+ public:
+  explicit Monitor(Pool& pool);
+
+  /// Nothing once the pool is closed. It touches no connection.
+  [[nodiscard]] std::optional<Snapshot> snapshot() const;
+
+ private:
+  std::weak_ptr<detail::Engine> engine_;
+};
+
+}  // namespace lumapool

@@ -1,0 +1,166 @@
+// engine_supply.cc: provides connections for those who wait, and for minimum_idle.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/config/secrets.h"
+#include "core/pool/engine.h"
+
+namespace lumapool::detail {
+namespace {
+
+constexpr std::chrono::seconds between_connect_warnings{10};
+
+template <typename Predicate>
+void dismiss_where(ConcurrentBag& bag, const std::exception_ptr& failure, const Predicate& chosen) {
+  const std::list<Waiter*>& queue = bag.waiters().all();
+  // From the start each time, as dismissing one waiter can serve another.
+  for (auto next = queue.end(); (next = std::ranges::find_if(queue, chosen)) != queue.end();) {
+    bag.dismiss(**next, failure);
+  }
+}
+
+}  // namespace
+
+// Returns when to look again, though nothing else should happen.
+TimePoint Engine::supply(TimePoint now) {
+  WaiterQueue& waiters = bag_.waiters();
+  const bool runs = awake_ && !closed_ && !suspended_;
+  TimePoint look_again = never;
+  if (runs && (room() > 0 || !resting_.empty())) {
+    Census census;
+    look_again = take_census(census, now);
+    const Supply supply = plan_supply(census);
+    for (int started = 0; started < supply.validations; ++started) {
+      start_chore(members_.at(resting_.rbegin()->second), Phase::validating, now);
+    }
+    const bool insists = config_->fail_fast && waiters.size() > 0;
+    const Dialer::Plan plan =
+        dialer_.plan({.connects = supply.connects,
+                      .room = room(),
+                      .someone_waits = starting_ || waiters.size() > 0,
+                      .connection_timeout = config_->connection_timeout,
+                      .insist_since = insists ? waiters.oldest()->since : TimePoint::min()},
+                     now);
+    for (const Dialer::Attempt& attempt : plan.start) dial(attempt);
+    look_again = std::min(look_again, plan.look_again);
+  }
+  if (waiters.impatient() > 0) {
+    const bool more_will_come =
+        runs && (in_chores_.begin() != in_chores_.end() ||
+                 (room() > 0 && dialer_.all_failed_since() == TimePoint::min()));
+    if (!more_will_come) {
+      dismiss_where(bag_, nullptr,
+                    [](Waiter* waiter) { return !waiter->patient && waiter->is(Waiter::asleep); });
+    }
+  }
+  return look_again;
+}
+
+// Returns when the next chore that a waiter counts on becomes doubtful.
+TimePoint Engine::take_census(Census& census, TimePoint now) const {
+  census = {.waiting = bag_.waiters().asleep(),
+            .resting = static_cast<int>(resting_.size()),
+            .minimum_idle = std::max(config_->minimum_idle, starting_ ? 1 : 0),
+            .growth = growth_};
+  TimePoint next_doubt = never;
+  for (const Member* member : in_chores_) {
+    if (member->phase == Phase::closing) continue;
+    const TimePoint doubted_from = member->chore_started + prompt_chore;
+    if (member->chore_is_doubtful || now >= doubted_from) {
+      ++census.doubtful;
+    } else {
+      ++census.recovering;
+      if (census.waiting > 0) next_doubt = std::min(next_doubt, doubted_from);
+    }
+  }
+  // From the newest, which are the likeliest to be idle, and only as far as it matters.
+  for (auto item = members_.rbegin();
+       item != members_.rend() && census.idle + census.resting < census.minimum_idle; ++item) {
+    if (item->second.entry->current_state() == EntryState::idle) ++census.idle;
+  }
+  return next_doubt;
+}
+
+void Engine::dial(const Dialer::Attempt& attempt) {
+  runtime_->post(Lane::connect, [this, alive = shared_from_this(), attempt, config = config_,
+                                 source = sources_[attempt.server], generation = generation_] {
+    if (const Lock lock(*this); closed_) return;
+    // Declared before the lock: a connection that is not taken closes after it.
+    Opening opening = open_connection(source, config, *this);
+    const Lock lock(*this);
+    if (closed_ || generation != generation_) return;
+    const TimePoint now = read_clock();
+    if (opening.connection) {
+      on_opened(attempt, opening.connection, now);
+    } else {
+      on_open_failed(attempt, opening, now);
+    }
+    connect_ended_.notify_all();
+    wake_by(supply(now));
+  });
+}
+
+void Engine::on_opened(const Dialer::Attempt& attempt, std::shared_ptr<Connection>& connection,
+                       TimePoint now) {
+  const std::size_t previous = dialer_.current();
+  if (!dialer_.succeeded(attempt, now)) return;
+  const std::string server = hide_passwords(sources_[attempt.server]->url());
+  if (attempt.server != previous && totals_.opened > 0) {
+    log_.write(LogLevel::warning, "new connections now go to " + server);
+    if (config_->server_role == ServerRole::primary) {
+      retire_where(CloseReason::wrong_role, [](Member&) { return true; }, now);
+    }
+  } else if (connect_error_ && !starting_) {
+    log_.write(LogLevel::info, "connected again to " + server);
+  }
+  connect_error_ = nullptr;
+  login_refused_ = false;
+  connect_problems_.assign(sources_.size(), "");
+  next_connect_warning_ = TimePoint::min();
+  if (room() <= 0) return;
+  connect_time_.record(now - attempt.started);
+  growth_ = next_growth(growth_, bag_.waiters().asleep() > 1);
+  admit(std::move(connection), now);
+}
+
+void Engine::on_open_failed(const Dialer::Attempt& attempt, const Opening& opening, TimePoint now) {
+  ++counters_.connect_failures;
+  if (!dialer_.failed(attempt, now, opening.refused, std::generate_canonical<double, 16>(random_)))
+    return;
+  connect_error_ = opening.error;
+  connect_problems_[attempt.server] = opening.problem;
+  login_refused_ = opening.refused;
+  if (!starting_ && now >= next_connect_warning_) {
+    log_.write(LogLevel::warning, opening.problem);
+    next_connect_warning_ = now + between_connect_warnings;
+  }
+  if (config_->fail_fast) {
+    const TimePoint failed_since = dialer_.all_failed_since();
+    dismiss_where(bag_, opening.error,
+                  [&](Waiter* waiter) { return waiter->patient && waiter->since <= failed_since; });
+  }
+}
+
+void Engine::admit(std::shared_ptr<Connection> connection, TimePoint now) {
+  const std::uint64_t id = ++totals_.opened;
+  Entry& entry = bag_.add();
+  Member& member = members_[id];
+  member.engine = this;
+  member.id = id;
+  member.entry = &entry;
+  member.socket = connection->link().socket();
+  member.born = member.last_checked = now;
+  member.chance = std::generate_canonical<double, 16>(random_);
+  member.connection = std::move(connection);
+
+  entry.member = &member;
+  entry.connection = member.connection.get();
+  entry.tick = &tick_;
+  entry.last_used = now;
+  if (member.socket) runtime_->watch(*member.socket, id);
+  log_.write(LogLevel::debug, fmt::format("opened connection {}", id));
+  settle(member, now);
+}
+
+}  // namespace lumapool::detail

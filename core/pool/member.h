@@ -1,0 +1,52 @@
+// member.h: what the pool knows about one of its connections. Guarded by the pool's lock.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "core/bag/entry.h"
+#include "core/sql/connection.h"
+#include "core/sql/histogram.h"
+#include "lumapool/monitor.h"
+
+namespace lumapool::detail {
+
+class Engine;
+
+enum class Phase : std::uint8_t {
+  circulating,  // Its entry is idle or in use. In every other phase it is reserved.
+  resting,      // Idle, but not heard from lately: to be validated before it is lent.
+  validating,
+  cleaning,
+  closing,
+};
+
+struct Member {
+  // Never changed.
+  Engine* engine = nullptr;
+  std::uint64_t id = 0;
+  Entry* entry = nullptr;
+  std::shared_ptr<const Socket> socket{};
+  TimePoint born{};
+  double chance = 0;  // For jitter.
+
+  std::shared_ptr<Connection> connection{};  // Goes to the worker that closes it.
+  Phase phase = Phase::circulating;
+  TimePoint last_checked{};
+  TimePoint chore_started{};
+  bool chore_is_doubtful = false;
+
+  // What is to happen once the pool has it in hand.
+  std::optional<CloseReason> retiring{};
+  bool dirty = false;
+  bool suspect = false;
+  bool stale = false;
+  bool reported_as_leak = false;
+
+  // These need no lock.
+  std::atomic<bool> hung_up{false};
+  LiveHistogram hold_time{};
+};
+
+}  // namespace lumapool::detail

@@ -1,0 +1,99 @@
+// pool.cc: Pool's borrowing and management, over its Engine.
+#include "lumapool/pool.h"
+
+#include "core/pool/engine.h"
+#include "core/pool/replicas.h"
+#include "core/sql/access.h"
+
+namespace lumapool {
+namespace {
+
+constexpr std::chrono::seconds longest_close{2};
+
+// Out of line, so that the fast path needs no stack frame.
+[[gnu::noinline]] detail::Entry* borrow_slowly(detail::Engine& engine, std::source_location where) {
+  return engine.borrow({.where = where});
+}
+
+}  // namespace
+
+Pool::Pool(Config config)
+    : engine_(detail::Engine::start(std::move(config))),
+      replicas_(std::make_unique<detail::Replicas>(*engine_)) {}
+
+Pool::~Pool() { close(); }
+
+detail::Entry* Pool::borrow(Place where) {
+  if (detail::Entry* entry = engine_->borrow_latest(where)) [[likely]]
+    return entry;
+  return borrow_slowly(*engine_, where);
+}
+
+Lease Pool::acquire(Timeout timeout, Place where) {
+  if (detail::Entry* entry = engine_->borrow_latest(where)) return Lease(entry);
+  return Lease(engine_->borrow({.where = where, .timeout = timeout.length}));
+}
+
+Lease Pool::acquire(const std::stop_token& stop, Place where) {
+  detail::Entry* entry = stop.stop_requested() ? nullptr : engine_->borrow_latest(where);
+  return Lease(entry != nullptr ? entry : engine_->borrow({.where = where, .stop = stop}));
+}
+
+Lease Pool::acquire(Timeout timeout, const std::stop_token& stop, Place where) {
+  detail::Entry* entry = stop.stop_requested() ? nullptr : engine_->borrow_latest(where);
+  if (entry != nullptr) return Lease(entry);
+  return Lease(engine_->borrow({.where = where, .timeout = timeout.length, .stop = stop}));
+}
+
+std::optional<Lease> Pool::try_acquire(Place where) {
+  detail::Entry* entry = engine_->borrow({.where = where, .patient = false});
+  if (entry == nullptr) return std::nullopt;
+  return Lease(entry);
+}
+
+void Pool::acquire_async(AcquireCallback done, const std::stop_token& stop, Place where) {
+  if (!done) throw UsageError("acquire_async needs a callback");
+  engine_->borrow_async({.where = where, .stop = stop}, std::move(done));
+}
+
+Stats Pool::stats() const { return engine_->stats(); }
+
+Config Pool::config() const { return *engine_->config(); }
+
+void Pool::reconfigure(Config config) {
+  engine_->reconfigure(std::move(config));
+  replicas_->follow_settings();
+}
+
+void Pool::soft_evict() {
+  engine_->soft_evict();
+  for (const auto& replica : replicas_->engines()) replica->soft_evict();
+}
+
+void Pool::suspend() {
+  engine_->set_suspended(true);
+  replicas_->set_suspended(true);
+}
+
+void Pool::resume() {
+  engine_->set_suspended(false);
+  replicas_->set_suspended(false);
+}
+
+void Pool::close() noexcept {
+  if (engine_->is_inherited()) return;
+  const detail::TimePoint deadline = detail::monotonic_now() + longest_close;
+  replicas_->close(deadline - longest_close / 2);
+  engine_->close(deadline - detail::monotonic_now());
+}
+
+Monitor::Monitor(Pool& pool) : engine_(detail::Access::engine(pool)) {
+  detail::Access::engine(pool)->keep_statistics();
+}
+
+std::optional<Snapshot> Monitor::snapshot() const {
+  const std::shared_ptr<detail::Engine> engine = engine_.lock();
+  return engine ? engine->snapshot() : std::nullopt;
+}
+
+}  // namespace lumapool

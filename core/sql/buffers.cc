@@ -1,0 +1,47 @@
+#include "core/sql/buffers.h"
+
+namespace lumapool::detail {
+
+std::string_view ByteStore::keep(std::string_view bytes) {
+  if (bytes.empty()) return "";
+  auto* copy = static_cast<char*>(memory_.allocate(bytes.size(), 1));
+  return {copy, bytes.copy(copy, bytes.size())};
+}
+
+Value ByteStore::keep(Value value) {
+  if (value.type >= LUMAPOOL_TEXT && value.data != nullptr) {
+    value.data = keep(std::string_view(value.data, value.size)).data();
+  }
+  return value;
+}
+
+void OwnedArguments::append(const Arguments& arguments) {
+  for (const Value& value : arguments.values) {
+    values_.push_back(store_.keep(value));
+    bytes_ += sizeof value + value.size;
+  }
+  for (const std::string_view name : arguments.names) names_.push_back(store_.keep(name));
+}
+
+void ResultBuffer::add(ColumnNames names, const Value* row) {
+  if (row == nullptr) {
+    Result& result = results_.emplace_back();
+    for (const auto& [data, size] : names) {
+      result.names.push_back({store_.keep(std::string_view(data, size)).data(), size});
+    }
+    return;
+  }
+  for (const Value& cell : std::span(row, names.size())) {
+    results_.back().cells.push_back(store_.keep(cell));
+  }
+}
+
+void ResultBuffer::replay(ResultSink sink) const {
+  for (const auto& [names, cells] : results_) {
+    sink(names, nullptr);
+    for (std::size_t first = 0; first < cells.size(); first += names.size())
+      sink(names, &cells[first]);
+  }
+}
+
+}  // namespace lumapool::detail

@@ -1,0 +1,234 @@
+#include "core/sql/connection.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include "core/sql/cursor.h"
+#include "core/sql/generated_key.h"
+
+namespace lumapool::detail {
+
+struct Connection::OwnedRequest {
+  explicit OwnedRequest(const Request& request)
+      : sql(request.sql), arguments(request.arguments), scope(request.scope) {}
+  [[nodiscard]] Request view() const { return {sql, arguments.view(), scope}; }
+
+  std::string sql;
+  OwnedArguments arguments;
+  Scope scope;
+  ResultBuffer results;
+  std::int64_t changed = 0;
+};
+
+Connection::Connection(std::shared_ptr<const Source> source, std::shared_ptr<const Config> config,
+                       ConnectionHost& host)
+    : executor_(std::make_shared<Executor>(std::move(source), std::move(config))), host_(host) {}
+
+template <typename Step>
+void Connection::reporting(const Step& step) {
+  try {
+    step();
+  } catch (const ReadOnlyError&) {
+    host_.on_read_only_error();
+    throw;
+  } catch (const Error&) {
+    if (link().is_lost()) host_.on_connection_lost();
+    throw;
+  }
+}
+
+void Connection::note_foreign(std::string_view sql, std::optional<lumapool_error_kind> error) {
+  if (is_inherited() || link().is_lost()) return;
+  Footprint& footprint = executor_->footprint();
+  try {
+    for (const AnalyzedStatement& statement : executor_->analysis_of(sql).statements) {
+      footprint.before(statement);
+      if (!error) footprint.succeeded(statement);
+    }
+    if (error) footprint.failed(*error);
+  } catch (const UsageError&) {
+    footprint.took_handle();  // The lexer refuses the text, so it may have done anything.
+  }
+  if (error == LUMAPOOL_ERROR_READ_ONLY) host_.on_read_only_error();
+  if (error == LUMAPOOL_ERROR_CONNECTION) {
+    link().cut();
+    host_.on_connection_lost();
+  }
+}
+
+std::int64_t Connection::run(const Call& call, Scope scope) {
+  if (!call.on_row) return perform({call.sql.text, call.arguments, scope}, {}, false);
+
+  // A row that does not fit is reported once the statement has reached its final status.
+  std::exception_ptr misfit;
+  bool had_columns = false;
+  const auto deliver = [&](ColumnNames names, const Value* row) {
+    if (misfit) return;
+    had_columns = true;
+    try {
+      const RowView view{.cells = row, .names = names};
+      row != nullptr ? call.on_row(view) : expect_columns(view, call.columns);
+    } catch (...) {
+      misfit = std::current_exception();
+    }
+  };
+  const std::int64_t changed =
+      call.key_column.data() != nullptr
+          ? insert(call, scope, deliver)
+          : perform({call.sql.text, call.arguments, scope}, deliver, false);
+  if (misfit) std::rethrow_exception(misfit);
+  if (!had_columns) expect_columns({}, call.columns);
+  return changed;
+}
+
+std::int64_t Connection::insert(const Call& call, Scope scope, ResultSink sink) {
+  check_usable();
+  const KeyedInsert keyed = keyed_insert(call.sql.text, call.key_column, link().info());
+  if (keyed.key_query == nullptr) return perform({keyed.sql, call.arguments, scope}, sink, false);
+  const std::int64_t changed = perform({keyed.sql, call.arguments, scope}, {}, false);
+  if (changed != 1) wrong_row_count(changed, "exactly one");
+  perform({keyed.key_query}, sink, false);
+  return changed;
+}
+
+std::shared_ptr<Cursor> Connection::open(const Call& call, Scope scope) {
+  auto cursor = std::make_shared<Cursor>(*this);
+  cursors_.add(cursor.get());
+  const TimePoint until = deadline();
+  perform(
+      {call.sql.text, call.arguments, scope},
+      [&](ColumnNames names, const Value* row) { cursor->buffer().add(names, row); }, true);
+  const bool streams = executor_->is_open();
+  if (streams) streaming_ = cursor.get();
+  cursor->start(streams, until == never ? Duration::max() : until - monotonic_now());
+  return cursor;
+}
+
+std::int64_t Connection::perform(const Request& request, ResultSink sink, bool may_stream) {
+  check_usable();
+  if (streaming_ != nullptr) {
+    // The arguments may point into the row that is about to be moved.
+    const OwnedRequest copy(request);
+    make_ready();
+    return perform(copy.view(), sink, may_stream);
+  }
+  const TimePoint until = deadline();
+  if (until != never && !time_limit_.can_interrupt()) {
+    const auto job = std::make_shared<OwnedRequest>(request);
+    control([job, wants_rows = static_cast<bool>(sink)](Executor& executor) {
+      const auto keep = [&](ColumnNames names, const Value* row) { job->results.add(names, row); };
+      job->changed = executor.run(job->view(), wants_rows ? ResultSink(keep) : ResultSink());
+    });
+    job->results.replay(sink);
+    return job->changed;
+  }
+  std::int64_t changed = 0;
+  reporting([&] {
+    time_limit_.run_here(until, [&] {
+      executor_->discard_open();
+      if (may_stream) {
+        executor_->open(request, sink);
+      } else {
+        changed = executor_->run(request, sink);
+      }
+    });
+  });
+  return changed;
+}
+
+void Connection::control(std::function<void(Executor&)> step) {
+  if (streaming_ != nullptr) make_ready();
+  check_usable();
+  reporting([&] {
+    time_limit_.run_anywhere(deadline(), [step = std::move(step)](Executor& executor) {
+      executor.discard_open();
+      step(executor);
+    });
+  });
+}
+
+void* Connection::native_handle(std::string_view plugin, bool may_change_state) {
+  const lumapool_driver& driver = link().driver();
+  if (plugin != driver.name || driver.native_handle == nullptr) {
+    throw UsageError(fmt::format("this lease has no {} handle: its connection is the {} plugin's",
+                                 plugin, driver.name));
+  }
+  make_ready();
+  if (may_change_state) executor_->footprint().took_handle();
+  return driver.native_handle(link().handle());
+}
+
+void Connection::make_ready() {
+  check_usable();
+  if (streaming_ != nullptr) std::exchange(streaming_, nullptr)->read_into_memory();
+  check_usable();
+  if (executor_->is_open()) control([](Executor& /*discards the open result first*/) {});
+}
+
+void Connection::check_usable() const {
+  if (is_inherited())
+    throw PoolClosedError("this lease belongs to the parent of this forked process");
+  if (link().is_lost()) {
+    throw ConnectionError("this lease's connection was lost earlier; borrow another", "08003");
+  }
+  if (outer_deadline_ != never && monotonic_now() >= outer_deadline_) {
+    throw TimeoutError("the transaction or batch has passed its timeout");
+  }
+}
+
+TimePoint Connection::deadline() const {
+  const Duration timeout = host_.statement_timeout();
+  if (timeout == Duration::zero()) return outer_deadline_;
+  return std::min(outer_deadline_, after(monotonic_now(), timeout));
+}
+
+const Value* Connection::fetch(Duration& budget) {
+  check_usable();
+  const Value* row = nullptr;
+  reporting([&] {
+    if (budget == Duration::max()) {
+      row = executor_->fetch();
+      return;
+    }
+    const TimePoint until = after(monotonic_now(), budget);
+    time_limit_.run_here(std::min(until, outer_deadline_), [&] { row = executor_->fetch(); });
+    budget = until - monotonic_now();
+  });
+  return row;
+}
+
+void Connection::read_rest(Duration budget, ResultSink sink) {
+  streaming_ = nullptr;
+  check_usable();
+  reporting([&] {
+    time_limit_.run_here(std::min(after(monotonic_now(), budget), outer_deadline_),
+                         [&] { executor_->read_rest(sink); });
+  });
+}
+
+void Connection::forget(Cursor& cursor) noexcept {
+  cursors_.remove(&cursor);
+  if (streaming_ != &cursor) return;
+  streaming_ = nullptr;
+  // Elsewhere the unread rows wait for the next statement, or for a worker. Here they hold a lock.
+  if (!link().has(LUMAPOOL_IN_PROCESS) || link().is_lost() || is_inherited()) return;
+  try {
+    executor_->discard_open();
+  } catch (const std::exception&) {
+    link().cut();
+  }
+}
+
+bool Connection::end_borrow() noexcept {
+  for (Cursor* cursor : cursors_) cursor->orphan();
+  cursors_.clear();
+  streaming_ = nullptr;
+  outer_deadline_ = never;
+  return !is_inherited() && !link().is_lost() && !executor_->is_open() &&
+         !executor_->footprint().needs_rollback();
+}
+
+}  // namespace lumapool::detail

@@ -1,0 +1,55 @@
+// cursor.h: the state behind Rows. It reads from the driver while it can, and else from memory.
+#pragma once
+
+#include <exception>
+
+#include "core/platform/clock.h"
+#include "core/sql/buffers.h"
+#include "lumapool/lease.h"
+
+namespace lumapool::detail {
+
+class Connection;
+
+class Cursor : public RowView {
+ public:
+  explicit Cursor(Connection& connection) : connection_(&connection) {}
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  ~Cursor() { close(); }
+
+  // For the connection.
+
+  ResultBuffer& buffer() { return buffer_; }
+  // If it `streams`, the buffer holds the column names and the driver the rows.
+  void start(bool streams, Duration budget);
+  // Makes way for another statement. A failure is kept for the step that would have met it.
+  void read_into_memory() noexcept;
+  void orphan() noexcept;
+
+  // For Rows.
+
+  void own(Lease lease) { lease_ = std::move(lease); }
+  // False at the end of the current result.
+  bool step();
+  bool next_result();
+  void close() noexcept;
+  [[nodiscard]] bool is_orphaned() const { return connection_ == nullptr; }
+  void check_lease() const;
+
+ private:
+  bool step_in_memory();
+  void show_result();
+
+  Connection* connection_;
+  Lease lease_;
+  bool streams_ = false;
+  Duration budget_{};
+
+  ResultBuffer buffer_;
+  std::size_t result_ = 0;
+  std::size_t next_cell_ = 0;
+  std::exception_ptr failure_;  // Comes after all that is in the buffer.
+};
+
+}  // namespace lumapool::detail

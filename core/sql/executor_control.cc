@@ -1,0 +1,69 @@
+// executor_control.cc: the Executor's calls that are the pool's own: transactions, checks, resets.
+#include "core/sql/executor.h"
+#include "lumapool/detail/read.h"
+
+namespace lumapool::detail {
+
+std::optional<std::string> Executor::run_own(const std::string& sql) {
+  CachedSql own;
+  own.analysis.statements.emplace_back().sql = sql;
+  running_ = &own;
+  statement_ = own.analysis.statements.data();
+  std::optional<std::string> first;
+  try {
+    DriverError error;
+    if (!send(nullptr, LUMAPOOL_FETCH_ALL, error)) fail_statement(error);
+    announce({});
+    read_rest([&](ColumnNames names, const Value* row) {
+      const RowView view{.cells = row, .names = names};
+      if (row != nullptr && !first) first = read<std::optional<std::string>>({&view, 0});
+    });
+  } catch (...) {
+    if (std::exchange(running_, nullptr) != nullptr) link_.cut();
+    throw;
+  }
+  return first;
+}
+
+void Executor::begin(Isolation isolation, bool read_only) {
+  if (std::exchange(cache_is_stale_, false)) cache_.finalize_all();
+  isolation_ = isolation;
+  read_only_ = read_only;
+  // Noted first: a BEGIN that fails halfway still needs its rollback.
+  footprint_.began_managed();
+  DriverError error;
+  if (driver().begin(link_.handle(), static_cast<lumapool_isolation>(isolation), read_only ? 1 : 0,
+                     &error) != LUMAPOOL_OK) {
+    footprint_.doom();
+    fail(error);
+  }
+}
+
+void Executor::commit() {
+  if (footprint_.is_doomed()) throw_rolled_back();
+  DriverError error;
+  if (driver().commit(link_.handle(), &error) != LUMAPOOL_OK) fail(error, true);
+  footprint_.transaction_ended();
+}
+
+void Executor::rollback() {
+  DriverError error;
+  if (driver().rollback(link_.handle(), &error) != LUMAPOOL_OK) {
+    link_.cut();
+    fail(error);
+  }
+  footprint_.transaction_ended();
+}
+
+lumapool_reset_outcome Executor::reset() {
+  lumapool_reset_outcome outcome = LUMAPOOL_RESET_IMPOSSIBLE;
+  if (driver().reset == nullptr) return outcome;
+  if (link_.has(LUMAPOOL_RESET_DROPS_STATEMENTS)) cache_.finalize_all();
+  DriverError error;
+  if (driver().reset(link_.handle(), footprint_.borrower_did(), &outcome, &error) != LUMAPOOL_OK) {
+    fail(error);
+  }
+  return outcome;
+}
+
+}  // namespace lumapool::detail

@@ -1,0 +1,20 @@
+// generated_key.h: how to learn the key that an INSERT generates.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lumapool/driver.h"
+
+namespace lumapool::detail {
+
+struct KeyedInsert {
+  std::string sql;
+  const char* key_query = nullptr;  // To run afterwards, if `sql` does not yield the key itself.
+};
+
+// Throws UsageError if the backend has no way, or the text is not one statement.
+KeyedInsert keyed_insert(std::string_view insert, std::string_view key_column,
+                         const lumapool_connection_info& backend);
+
+}  // namespace lumapool::detail

@@ -1,0 +1,34 @@
+// parameters.h: matches a call's arguments to a statement's placeholders.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/sql/buffers.h"
+#include "core/sql/lexer/analysis.h"
+
+namespace lumapool::detail {
+
+// The values of one call, as the driver wants them.
+class Parameters {
+ public:
+  // Takes a row of arguments for each run. Throws UsageError for a wrong count or name, and
+  // ConversionError for a date out of range, before anything has been sent.
+  void assign(const Analysis& analysis, const Arguments& arguments, std::size_t rows = 1);
+  // Copies their bytes, so that they outlive the call.
+  void detach();
+  // One value for each placeholder of each row, valid until the next call.
+  const Value* for_statement(const AnalyzedStatement& statement);
+  void clear();
+
+ private:
+  void order_by_name(const Analysis& analysis, const Arguments& arguments);
+  void spell_out(Value& value);
+
+  std::size_t rows_ = 0;
+  std::vector<Value> arguments_;
+  std::vector<Value> placed_;
+  ByteStore store_;
+};
+
+}  // namespace lumapool::detail

@@ -1,0 +1,92 @@
+// rows.cc: Rows and Row, over a Cursor.
+#include "lumapool/rows.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/sql/cursor.h"
+
+namespace lumapool {
+namespace {
+
+std::string_view text_of(const lumapool_text& name) { return {name.data, name.size}; }
+
+std::vector<std::string> names_of(const detail::RowView& row) {
+  std::vector<std::string> names;
+  for (const lumapool_text& name : row.names) names.emplace_back(text_of(name));
+  return names;
+}
+
+bool equal_but_for_case(std::string_view left, std::string_view right) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(left, right, {}, lower, lower);
+}
+
+}  // namespace
+
+std::size_t Row::column_index(std::string_view name) const {
+  const auto names = view_->names;
+  const auto only = [&](const auto& same) -> std::optional<std::size_t> {
+    const auto matches = [&](const lumapool_text& other) { return same(text_of(other), name); };
+    const auto found = std::ranges::find_if(names, matches);
+    if (found == names.end()) return std::nullopt;
+    if (std::any_of(found + 1, names.end(), matches)) {
+      throw UsageError(fmt::format("several columns are named \"{}\"; give them aliases", name));
+    }
+    return found - names.begin();
+  };
+  if (const auto exact = only(std::equal_to())) return *exact;
+  if (const auto near = only(equal_but_for_case)) return *near;
+  throw UsageError(fmt::format("there is no column \"{}\"; the result has [{}]", name,
+                               fmt::join(names_of(*view_), ", ")));
+}
+
+void Row::refuse(std::size_t column) const {
+  static_cast<const detail::Cursor&>(*view_).check_lease();
+  if (view_->serial != serial_) {
+    throw UsageError("this row is gone: its result has moved on. Copy out its values instead");
+  }
+  throw UsageError(fmt::format("there is no column {}; the result has {} columns", column, size()));
+}
+
+Rows::Rows(std::shared_ptr<detail::Cursor> cursor) : row_(std::move(cursor)) {}
+
+Rows::Rows(Rows&& other) noexcept = default;
+
+Rows& Rows::operator=(Rows&& other) noexcept {
+  Rows previous(std::move(other));
+  std::swap(row_, previous.row_);
+  std::swap(on_row_, previous.on_row_);
+  return *this;
+}
+
+Rows::~Rows() {
+  if (row_.view_) static_cast<detail::Cursor&>(*row_.view_).close();
+}
+
+detail::Cursor& Rows::cursor() const {
+  if (!row_.view_) throw UsageError("these rows were moved away");
+  return static_cast<detail::Cursor&>(*row_.view_);
+}
+
+Rows::Iterator Rows::begin() {
+  cursor().check_lease();
+  if (!on_row_) step();
+  return Iterator(this);
+}
+
+void Rows::step() {
+  on_row_ = false;
+  on_row_ = cursor().step();
+  if (on_row_) row_.serial_ = row_.view_->serial;
+}
+
+std::vector<std::string> Rows::column_names() const { return names_of(cursor()); }
+
+bool Rows::next_result() {
+  on_row_ = false;
+  return cursor().next_result();
+}
+
+}  // namespace lumapool

@@ -1,0 +1,66 @@
+#include "core/sql/statement_cache.h"
+
+#include <utility>
+
+namespace lumapool::detail {
+namespace {
+
+constexpr std::size_t longest_kept_text = std::size_t{256} * 1024;
+constexpr std::size_t most_bytes = std::size_t{2} * 1024 * 1024;
+
+}  // namespace
+
+CachedSql& StatementCache::find(std::string_view text) {
+  if (!recent_.empty() && recent_.front().text == text) return recent_.front();
+  if (const auto known = by_text_.find(text); known != by_text_.end()) {
+    recent_.splice(recent_.begin(), recent_, known->second);
+    return recent_.front();
+  }
+  Analysis analysis = analyze(text, dialect(), config_.stateless_routines);
+  const bool keeps_handle = config_.statement_cache_size > 0 && text.size() <= longest_kept_text &&
+                            analysis.statements.size() == 1 &&
+                            analysis.statements.front().is_preparable;
+  recent_.push_front({std::string(text), std::move(analysis), keeps_handle});
+  by_text_.emplace(recent_.front().text, recent_.begin());
+  bytes_ += text.size();
+  return recent_.front();
+}
+
+void StatementCache::finalize(CachedSql& sql) {
+  lumapool_statement* handle = std::exchange(sql.handle, nullptr);
+  if (handle != nullptr && !link_.is_lost()) link_.driver().finalize(handle);
+}
+
+void StatementCache::trim() {
+  if (!recent_.empty() && recent_.front().text.size() > longest_kept_text) evict(recent_.begin());
+  while (is_overfull()) evict(std::prev(recent_.end()));
+}
+
+const Analysis& StatementCache::analysis_of(std::string_view text) {
+  for (auto next = recent_.end(); next != recent_.begin() && is_overfull();) {
+    const auto oldest = std::prev(next);
+    if (oldest->handle == nullptr) {
+      evict(oldest);
+    } else {
+      next = oldest;
+    }
+  }
+  return find(text).analysis;
+}
+
+bool StatementCache::is_overfull() const {
+  return std::ssize(recent_) > config_.statement_cache_size || bytes_ > most_bytes;
+}
+
+void StatementCache::finalize_all() {
+  for (CachedSql& sql : recent_) finalize(sql);
+}
+
+void StatementCache::evict(std::list<CachedSql>::iterator sql) {
+  finalize(*sql);
+  bytes_ -= sql->text.size();
+  by_text_.erase(sql->text);
+  recent_.erase(sql);
+}
+
+}  // namespace lumapool::detail

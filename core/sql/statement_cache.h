@@ -1,0 +1,52 @@
+// statement_cache.h: one connection's recent SQL texts, with their analysis and prepared statement.
+#pragma once
+
+#include <list>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "core/plugin/link.h"
+#include "core/sql/lexer/analysis.h"
+
+namespace lumapool::detail {
+
+struct CachedSql {
+  std::string text;
+  Analysis analysis;
+  // Whether `handle` stays prepared between runs. Else it is the statement that is running.
+  bool keeps_handle = false;
+  lumapool_statement* handle = nullptr;
+};
+
+// Its calls may block in the driver. Its destructor does not: a disconnect frees the statements.
+class StatementCache {
+ public:
+  StatementCache(const Link& link, const Config& config) : link_(link), config_(config) {}
+
+  // Valid until the next call. Throws what analyze() throws.
+  CachedSql& find(std::string_view text);
+  // The same for SQL that runs elsewhere, without a call into the driver.
+  const Analysis& analysis_of(std::string_view text);
+  void finalize(CachedSql& sql);
+  // After a run: lets go of all that is not to be kept.
+  void trim();
+  // Forgets the prepared statements and keeps the analyses.
+  void finalize_all();
+
+  [[nodiscard]] Dialect dialect() const {
+    return {link_.info().syntax, link_.has(LUMAPOOL_BACKSLASH_ESCAPES)};
+  }
+
+ private:
+  [[nodiscard]] bool is_overfull() const;
+  void evict(std::list<CachedSql>::iterator sql);
+
+  const Link& link_;
+  const Config& config_;
+  std::list<CachedSql> recent_;  // The latest first.
+  std::unordered_map<std::string_view, std::list<CachedSql>::iterator> by_text_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace lumapool::detail

@@ -1,0 +1,56 @@
+// time_limit.h: ends a borrower's driver call at its deadline, whatever the driver does.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "core/platform/clock.h"
+#include "core/sql/executor.h"
+#include "lumapool/detail/function_ref.h"
+
+namespace lumapool::detail {
+
+// What a connection asks of its pool. Only the last two take the pool's lock.
+class ConnectionHost {
+ public:
+  [[nodiscard]] virtual Duration statement_timeout() const noexcept = 0;
+  // Has the housekeeper call TimeLimit::expire by then.
+  virtual void wake_by(TimePoint deadline) noexcept = 0;
+  virtual void run_on_worker(std::function<void()> job) = 0;
+  virtual void cancel_on_worker(std::shared_ptr<Executor> executor) = 0;
+  virtual void on_connection_lost() = 0;
+  virtual void on_read_only_error() = 0;
+
+ protected:
+  ~ConnectionHost() = default;
+};
+
+class TimeLimit {
+ public:
+  TimeLimit(std::shared_ptr<Executor> executor, ConnectionHost& host)
+      : executor_(std::move(executor)), host_(host) {}
+
+  // Whether a blocked call can be ended from outside. If not, it must run on a worker.
+  [[nodiscard]] bool can_interrupt() const;
+
+  // Both throw TimeoutError, having dropped the connection, if the deadline passes.
+  void run_here(TimePoint deadline, FunctionRef<void()> call);
+  // The worker may be left behind, so `call` must own all that it touches.
+  void run_anywhere(TimePoint deadline, std::function<void(Executor&)> call);
+
+  // For the housekeeper. Returns when to look again.
+  TimePoint expire(TimePoint now);
+
+ private:
+  static constexpr TimePoint expired = TimePoint::min();
+
+  void interrupt();
+  bool disarm();
+
+  std::shared_ptr<Executor> executor_;
+  ConnectionHost& host_;
+  std::atomic<TimePoint> deadline_{never};
+};
+
+}  // namespace lumapool::detail
