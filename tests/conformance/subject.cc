@@ -1,0 +1,60 @@
+// subject.cc: what lumapool's own routes declare, and what a URL turns out to be.
+#include "tests/conformance/subject.h"
+
+#include <fmt/ranges.h>
+#include <lumapool/lumapool.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+namespace lumapool::conformance {
+namespace {
+
+const Dialect* dialect_of(test::Backend backend) {
+  const std::map<test::Backend, Speaks> speaks{{test::Backend::postgres, Speaks::postgres},
+                                               {test::Backend::mariadb, Speaks::mariadb},
+                                               {test::Backend::sqlite, Speaks::sqlite}};
+  return &*std::ranges::find(dialects(), speaks.at(backend), &Dialect::speaks);
+}
+
+bool is_spoken_by(Pool& pool, const Dialect& dialect) {
+  try {
+    return dialect.detect == nullptr || pool.query_value<int>(dialect.detect) == 1;
+  } catch (const SqlError&) {
+    return false;
+  }
+}
+
+Can capability_named(const std::string& name) {
+  const std::map<std::string, Can> names{{"cancel", Can::cancel},
+                                         {"socket", Can::expose_socket},
+                                         {"several_results", Can::read_several_results}};
+  if (const auto found = names.find(name); found != names.end()) return found->second;
+  throw UsageError(fmt::format("'{}' is not a capability; they are {}", name,
+                               fmt::join(std::views::keys(names), ", ")));
+}
+
+}  // namespace
+
+std::vector<Subject> own_routes() {
+  std::vector<Subject> subjects;
+  for (const test::Target& route : test::targets()) {
+    Subject subject{.name = route.name, .dialect = dialect_of(route.backend), .route = route};
+    if (!route.has_socket) subject.lacks.insert(Can::expose_socket);
+    if (!route.has_server()) subject.lacks.insert(Can::sit_behind_proxy);
+    subjects.push_back(std::move(subject));
+  }
+  return subjects;
+}
+
+Subject subject_at(const std::string& url, const std::vector<std::string>& without) {
+  std::set lacks{Can::sit_behind_proxy};
+  for (const std::string& name : without) lacks.insert(capability_named(name));
+  Pool pool({.url = url});
+  const auto dialect = std::ranges::find_if(
+      dialects(), [&](const Dialect& candidate) { return is_spoken_by(pool, candidate); });
+  return {.name = "plugin", .dialect = &*dialect, .lacks = lacks, .url = url};
+}
+
+}  // namespace lumapool::conformance
