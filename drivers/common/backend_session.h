@@ -18,7 +18,8 @@ class BackendSession {
   BackendSession& operator=(const BackendSession&) = delete;
   virtual ~BackendSession() = default;
 
-  virtual void open(const lumapool_connect_request& request, lumapool_connection_info& info) = 0;
+  virtual void open(const lumapool_connect_request& request, lumapool_connection_info& info,
+                    Defaults defaults) = 0;
   virtual void set_up() = 0;
   virtual void begin(lumapool_isolation isolation, bool read_only) = 0;
   virtual void commit() { run("COMMIT"); }

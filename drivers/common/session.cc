@@ -46,9 +46,9 @@ bool version_reaches(const std::string& version, int major, int minor) {
 }
 
 Session::Session(Backend backend, RunSql run, const lumapool_connect_request& request,
-                 lumapool_connection_info& info)
+                 lumapool_connection_info& info, Defaults defaults)
     : backend_(session_of(backend, std::move(run))) {
-  backend_->open(request, info);
+  backend_->open(request, info, defaults);
 }
 
 Session::Session(Session&& other) noexcept = default;

@@ -14,6 +14,9 @@ namespace lumapool::drivers {
 
 class BackendSession;
 
+// Whether a session gets the pool's own settings, or stays as its client library made it.
+enum class Defaults : std::uint8_t { pool, client };
+
 class Session {
  public:
   // Runs SQL with no parameters, unprepared, and returns its first row as text (NULL as empty).
@@ -24,7 +27,7 @@ class Session {
   // Notes what the client library has set, applies the request's settings and the pool's own
   // (UTC, SQLite's busy timeout), and fills `info`, all but the socket. Not for Backend::other.
   Session(Backend backend, RunSql run, const lumapool_connect_request& request,
-          lumapool_connection_info& info);
+          lumapool_connection_info& info, Defaults defaults = Defaults::pool);
   Session(Session&& other) noexcept;
   Session& operator=(Session&& other) noexcept;
   ~Session();

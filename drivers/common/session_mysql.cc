@@ -16,14 +16,17 @@ class MysqlSession final : public BackendSession {
  public:
   using BackendSession::BackendSession;
 
-  void open(const lumapool_connect_request& request, lumapool_connection_info& info) override {
+  void open(const lumapool_connect_request& request, lumapool_connection_info& info,
+            Defaults defaults) override {
     const std::vector<std::string> found = run("SELECT VERSION(), @@sql_mode, DATABASE()");
     const std::string& version = found.at(0);
     const bool is_mariadb = version.find("MariaDB") != std::string::npos;
     product_ = (is_mariadb ? "MariaDB " : "MySQL ") + version.substr(0, version.find('-'));
 
     const std::string database = *request.schema != '\0' ? request.schema : found.at(2);
-    settings_ = {"SET time_zone = '+00:00', autocommit = 1, completion_type = 0"};
+    if (defaults == Defaults::pool) {
+      settings_ = {"SET time_zone = '+00:00', autocommit = 1, completion_type = 0"};
+    }
     if (!database.empty()) settings_.push_back("USE " + quoted_name(database));
     if (request.isolation != LUMAPOOL_ISOLATION_DEFAULT) {
       settings_.push_back("SET SESSION TRANSACTION " + isolation_clause(request.isolation));

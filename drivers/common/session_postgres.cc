@@ -42,8 +42,9 @@ std::string block(const std::string& body) {
   return "DO $$DECLARE prepared text; BEGIN " + body + " END$$";
 }
 
-std::string settings_sql(const lumapool_connect_request& request) {
-  std::string sql = "SET TimeZone = 'UTC'; SET DateStyle = ISO; SET extra_float_digits = 3";
+std::string settings_sql(const lumapool_connect_request& request, Defaults defaults) {
+  std::string sql = "SET DateStyle = ISO";
+  if (defaults == Defaults::pool) sql += "; SET TimeZone = 'UTC'; SET extra_float_digits = 3";
   if (*request.schema != '\0') {
     sql += "; " + block("PERFORM set_config('search_path', quote_ident(" +
                         text_expression(request.schema) + "), false);");
@@ -59,8 +60,9 @@ class PostgresSession final : public BackendSession {
  public:
   using BackendSession::BackendSession;
 
-  void open(const lumapool_connect_request& request, lumapool_connection_info& info) override {
-    run(settings_sql(request));
+  void open(const lumapool_connect_request& request, lumapool_connection_info& info,
+            Defaults defaults) override {
+    run(settings_sql(request, defaults));
     const std::vector<std::string> found = run(describe_session);
     product_ = "PostgreSQL " + found.at(0).substr(0, found.at(0).find(' '));
     restore_settings_ = found.at(2);

@@ -15,7 +15,8 @@ class SqliteSession final : public BackendSession {
  public:
   using BackendSession::BackendSession;
 
-  void open(const lumapool_connect_request& request, lumapool_connection_info& info) override {
+  void open(const lumapool_connect_request& request, lumapool_connection_info& info,
+            Defaults defaults) override {
     const std::string_view schema = request.schema;
     if (!schema.empty() && schema != "main") {
       throw Failure(LUMAPOOL_ERROR_CONFIG, "SQLite has no default schema; leave `schema` unset");
@@ -23,7 +24,7 @@ class SqliteSession final : public BackendSession {
     read_only_ = request.read_only != 0;
     // SQLite's default is 0 and Qt's 5000. Any other timeout is the user's choice.
     busy_timeout_ms_ = run("PRAGMA busy_timeout").at(0);
-    if (busy_timeout_ms_ == "0" || busy_timeout_ms_ == "5000") {
+    if (defaults == Defaults::pool && (busy_timeout_ms_ == "0" || busy_timeout_ms_ == "5000")) {
       busy_timeout_ms_ = std::to_string(std::clamp<std::int64_t>(
           request.timeout_ms, least_busy_timeout_ms, std::numeric_limits<int>::max()));
     }

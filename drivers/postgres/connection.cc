@@ -19,12 +19,13 @@ constexpr const char* begin_afresh =
 
 }  // namespace
 
-Connection::Connection(const lumapool_connect_request& request, lumapool_connection_info& info)
-    : wire_(log_in(request)),
+Connection::Connection(Handle handle, const lumapool_connect_request& request,
+                       lumapool_connection_info& info, Defaults defaults)
+    : wire_(std::move(handle)),
       canceller_(PQgetCancel(wire_.handle()), &PQfreeCancel),
       announced_pid_(PQbackendPID(wire_.handle())),
       behind_proxy_(detect_proxy(request)),
-      session_(open_session(request, info)) {
+      session_(open_session(request, info, defaults)) {
   wire_.set_deadline({});
   info.socket = PQsocket(wire_.handle());
 }
@@ -40,7 +41,7 @@ bool Connection::detect_proxy(const lumapool_connect_request& request) {
 }
 
 Session Connection::open_session(const lumapool_connect_request& request,
-                                 lumapool_connection_info& info) {
+                                 lumapool_connection_info& info, Defaults defaults) {
   if (behind_proxy_ && (*request.schema != '\0' || request.read_only != 0 ||
                         request.isolation != LUMAPOOL_ISOLATION_DEFAULT)) {
     throw Failure(LUMAPOOL_ERROR_CONFIG,
@@ -50,7 +51,8 @@ Session Connection::open_session(const lumapool_connect_request& request,
   }
   if (behind_proxy_) wire_.run(begin_afresh);
   Session session(
-      Backend::postgres, [this](const std::string& sql) { return wire_.run(sql); }, request, info);
+      Backend::postgres, [this](const std::string& sql) { return wire_.run(sql); }, request, info,
+      defaults);
   if (behind_proxy_) session.commit();
   return session;
 }

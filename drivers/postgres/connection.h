@@ -15,7 +15,11 @@ namespace lumapool::drivers::postgres {
 
 class Connection {
  public:
-  Connection(const lumapool_connect_request& request, lumapool_connection_info& info);
+  Connection(const lumapool_connect_request& request, lumapool_connection_info& info)
+      : Connection(log_in(request), request, info, Defaults::pool) {}
+  // For a connection that is already open, as Qt's QPSQL driver's is.
+  Connection(Handle handle, const lumapool_connect_request& request, lumapool_connection_info& info,
+             Defaults defaults);
 
   void begin(lumapool_isolation isolation, bool read_only) { session_.begin(isolation, read_only); }
   void commit();
@@ -39,7 +43,8 @@ class Connection {
 
  private:
   bool detect_proxy(const lumapool_connect_request& request);
-  Session open_session(const lumapool_connect_request& request, lumapool_connection_info& info);
+  Session open_session(const lumapool_connect_request& request, lumapool_connection_info& info,
+                       Defaults defaults);
   void recover_from_raw_handle();
 
   Wire wire_;

@@ -1,0 +1,73 @@
+// link.h: a qtsql connection's native handle, through which liblumapool-qt lends out Qt's driver.
+// It is private to the two, which are built and installed together.
+#pragma once
+
+#include <QSqlDriver>
+#include <QSqlError>
+#include <memory>
+
+#include "drivers/common/backend.h"
+#include "drivers/common/failure.h"
+#include "drivers/common/session.h"
+#include "drivers/qtsql/address.h"
+#include "drivers/qtsql/result.h"
+
+namespace lumapool::drivers::qtsql {
+
+// What liblumapool-qt keeps on a connection between borrows. It is destroyed after the driver has
+// been closed.
+class Tenant {
+ public:
+  Tenant() = default;
+  Tenant(const Tenant&) = delete;
+  Tenant& operator=(const Tenant&) = delete;
+  virtual ~Tenant() = default;
+
+  // Closes the results that a borrower left open. May block.
+  virtual void close_results() = 0;
+  // A reset is about to drop the server's prepared statements.
+  virtual void forget_statements() = 0;
+};
+
+// For whoever holds the connection's lease.
+class Link {
+ public:
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+
+  [[nodiscard]] virtual QSqlDriver& driver() const = 0;
+  [[nodiscard]] virtual const Address& address() const = 0;
+  [[nodiscard]] virtual Backend backend() const = 0;
+  [[nodiscard]] virtual Defaults defaults() const = 0;
+  virtual lumapool_transaction_state transaction_state() noexcept = 0;
+  // `source` is the result that reported the error, or empty if the driver did.
+  [[nodiscard]] virtual Failure failure_of(const QSqlError& error, const Result& source) const = 0;
+
+  // The driver lives in no thread. attach() pulls it into the calling one, and says if it did.
+  virtual bool attach() = 0;
+  virtual void detach() = 0;
+  // Closes the driver now, so that the lease is only good to be discarded.
+  virtual void close() noexcept = 0;
+
+  std::unique_ptr<Tenant> tenant;
+
+ protected:
+  Link() = default;
+  ~Link() = default;
+};
+
+// Keeps the driver in the calling thread for one call.
+class Visit {
+ public:
+  explicit Visit(Link& link) : attached_(link.attach() ? &link : nullptr) {}
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    if (attached_ != nullptr) attached_->detach();
+  }
+
+ private:
+  Link* attached_;
+};
+
+}  // namespace lumapool::drivers::qtsql

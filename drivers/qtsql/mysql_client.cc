@@ -1,0 +1,72 @@
+// mysql_client.cc: QMYSQL's socket, SQLSTATEs, reset and cancel, from its client library.
+#include <utility>
+
+#include "drivers/qtsql/application.h"
+#include "drivers/qtsql/mysql_statement.h"
+
+namespace lumapool::drivers::qtsql {
+namespace {
+
+// What a reset leaves alone, or brings back to something other than what the login gave.
+constexpr const char* describe_login =
+    "SELECT DATABASE(), @@sql_mode, @@character_set_client, @@character_set_results,"
+    " @@collation_connection /*M!100005 , CURRENT_ROLE() */ /*!80000 , CURRENT_ROLE() */";
+
+class MysqlClient final : public Client {
+ public:
+  MysqlClient(QSqlDriver& stock, Address address)
+      : Client(stock, Backend::mysql), address_(std::move(address)) {}
+
+  void set_up(const lumapool_connect_request& request, lumapool_connection_info& info,
+              Defaults defaults) override {
+    Client::set_up(request, info, defaults);
+    login_ = run(describe_login);
+    info.traits |= LUMAPOOL_RESET_DROPS_STATEMENTS;
+    // Oracle's client library has no such function.
+    const ClientFunction<int(void*)> get_socket(driver(), "mysql_get_socket");
+    if (get_socket) info.socket = get_socket(handle_);
+  }
+
+  std::unique_ptr<ClientStatement> prepare(const lumapool_statement_text& text) override {
+    return std::make_unique<MysqlStatement>(*this, row_calls_, text);
+  }
+
+  lumapool_reset_outcome reset(std::uint32_t /*borrower_did*/) override {
+    if (!reset_connection_ || reset_connection_(handle_) != 0) return LUMAPOOL_RESET_IMPOSSIBLE;
+    run("SET NAMES " + login_.at(2) + " COLLATE " + login_.at(4));
+    session().set_up();
+    return run(describe_login) == login_ ? LUMAPOOL_RESET_WHOLE : LUMAPOOL_RESET_IMPOSSIBLE;
+  }
+
+  void cancel() override {
+    const ApplicationInUse application;
+    const StockDriver other(address_.driver);
+    if (!other.open(address_)) return;
+    Client(*other, Backend::mysql).run("KILL CONNECTION " + std::to_string(id_));
+  }
+
+  [[nodiscard]] Failure failure_of(const QSqlError& error, const Result& source) const override {
+    Failure failure = Client::failure_of(error, source);
+    if (!driver().isOpen()) return failure;
+    failure.sqlstate = get_sqlstate_(handle_);
+    failure.kind = classify(Backend::mysql, failure.sqlstate, failure.vendor_code, failure.what());
+    return failure;
+  }
+
+ private:
+  Address address_;
+  void* handle_ = pointer_in(driver().handle());
+  MysqlRowCalls row_calls_{driver()};
+  ClientFunction<int(void*)> reset_connection_{driver(), "mysql_reset_connection"};
+  ClientFunction<const char*(void*)> get_sqlstate_{driver(), "mysql_sqlstate"};
+  unsigned long id_ = ClientFunction<unsigned long(void*)>(driver(), "mysql_thread_id")(handle_);
+  std::vector<std::string> login_;
+};
+
+}  // namespace
+
+std::unique_ptr<Client> mysql_client(QSqlDriver& driver, const Address& address) {
+  return std::make_unique<MysqlClient>(driver, address);
+}
+
+}  // namespace lumapool::drivers::qtsql
