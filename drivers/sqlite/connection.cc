@@ -14,10 +14,8 @@ constexpr int instructions_between_cancel_checks = 10'000;
 }  // namespace
 
 Connection::Connection(const lumapool_connect_request& request, lumapool_connection_info& info)
-    : own_database_(request.shared == nullptr ? std::make_unique<Database>() : nullptr),
-      database_(own_database_ ? own_database_.get() : static_cast<Database*>(request.shared)),
-      waiter_(database_->lock_queue()),
-      handle_(database_->open(request.url)),
+    : waiter_(static_cast<Database*>(request.shared)->lock_queue()),
+      handle_(static_cast<Database*>(request.shared)->open(request.url)),
       session_(
           Backend::sqlite, [this](const std::string& sql) { return run(sql); }, request, info) {
   info.traits |= LUMAPOOL_IN_PROCESS;

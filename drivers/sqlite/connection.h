@@ -65,8 +65,6 @@ class Connection {
   bool wait_for_lock();
   void finish_waiting();
 
-  std::unique_ptr<Database> own_database_;  // For a host that keeps no shared state.
-  Database* database_;
   LockQueue::Waiter waiter_;
   std::chrono::milliseconds busy_timeout_{0};
   bool busy_timeout_exposed_ = true;

@@ -115,8 +115,8 @@ void Statement::compile() {
     const char* name = sqlite3_bind_parameter_name(compiled.get(), number);
     if (name != nullptr || count != parameter_count_) {
       throw Failure(LUMAPOOL_ERROR_USAGE,
-                    "the statement has a parameter that only SQLite knows, such as @name, $name "
-                    "or ?1; write ? or :name");
+                    "the statement has a parameter that only SQLite knows, such as @name or "
+                    "$name; write ? or :name");
     }
   }
   // sqlite3_changes keeps the count of the last such statement, whatever has run since.
