@@ -14,8 +14,10 @@ constexpr std::size_t none = std::string_view::npos;
 std::string_view password_before_host(std::string_view url) {
   const std::size_t slashes = url.find("://");
   const std::size_t at = url.rfind('@');
-  if (slashes == none || at == none) return {};
-  const std::size_t colon = url.find(':', slashes + 3);
+  // With the slashes forgotten it is a password still, unless this is an ODBC string or a path.
+  if (at == none || (slashes == none && (url.find('=') < at || url.find("sqlite:") < at)))
+    return {};
+  const std::size_t colon = url.find(':', (slashes == none ? url.find(':') : slashes) + 1);
   return colon < at ? url.substr(colon + 1, at - colon - 1) : std::string_view();
 }
 
