@@ -1,0 +1,14 @@
+// families.h: turns pools' snapshots into Prometheus metrics. Pure.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lumapool/metrics.h"
+
+namespace lumapool::metrics::detail {
+
+std::vector<prometheus::MetricFamily> to_families(std::span<const Snapshot> pools,
+                                                  const Options& options);
+
+}  // namespace lumapool::metrics::detail
