@@ -50,14 +50,16 @@ void Dialer::plan_for(std::size_t server, const Need& need, TimePoint now, Plan&
 // A connect that is written off runs on, and its connection is welcome if there is still room.
 TimePoint Dialer::write_off_silent(const Need& need, TimePoint now) {
   const Duration patience =
-      usual_connect_ ? std::max(before_new_probe, *usual_connect_ * 4) : before_new_probe_at_first;
+      std::max(before_new_probe,
+               usual_connect_ ? *usual_connect_ * 4
+                              : std::min(before_new_probe_at_first, need.connection_timeout));
   TimePoint look_again = never;
   std::vector<bool> silent(servers_.size());
   std::erase_if(attempts_, [&](const Attempt& attempt) {
     const Duration limit = patience * std::min(1 + servers_[attempt.server].unanswered / 8, 4);
     const TimePoint due =
-        after(silent_since(attempt), need.someone_waits ? std::min(limit, need.connection_timeout)
-                                                        : need.connection_timeout);
+        after(silent_since(attempt),
+              need.someone_waits ? limit : std::max(limit, need.connection_timeout));
     if (now < due) {
       look_again = std::min(look_again, due);
       return false;
