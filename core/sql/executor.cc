@@ -175,12 +175,21 @@ std::int64_t Executor::read_rest(ResultSink sink) {
     close_result(error);
     fail_statement(error);
   }
-  discard_open();
+  finish();
   return changed;
 }
 
 void Executor::discard_open() {
   if (running_ == nullptr) return;
+  try {
+    finish();
+  } catch (const SqlError&) {
+    // Nobody wants these rows, and the footprint has noted what their failure did to a transaction.
+    if (link_.is_lost()) throw;
+  }
+}
+
+void Executor::finish() {
   DriverError error;
   if (driver().close_result(running_->handle, &error) == LUMAPOOL_FAILED) fail_statement(error);
   const bool was_last = statement_ == &running_->analysis.statements.back();

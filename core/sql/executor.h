@@ -64,6 +64,7 @@ class Executor {
   bool prepare(DriverError& error);
   void announce(ResultSink sink);
   bool close_result(DriverError& error);
+  void finish();
   void complete();
   void forget_running();
   void tidy();

@@ -13,12 +13,21 @@ void Footprint::admit(const AnalyzedStatement& statement) const {
         "BEGIN, COMMIT and ROLLBACK may not run inside pool.transaction: return to commit, throw "
         "to roll back, or nest another transaction");
   }
+  if (has_written_ && statement.is_ddl && link_.has(LUMAPOOL_DDL_COMMITS)) {
+    throw UsageError(
+        "on this database DDL would commit what the transaction has written so far. Run it before "
+        "the first write, or outside pool.transaction");
+  }
   // Where the server has already rolled back, the statement would be committed on its own.
   if (doomed_ && !delimits && statement.transaction != rewinds && is_doomed()) throw_rolled_back();
 }
 
 void Footprint::before(const AnalyzedStatement& statement) {
   if (!managed_ && !doomed_) open_ = in_transaction();
+  if (managed_ && !statement.only_reads && !statement.is_ddl &&
+      (statement.is_preparable || statement.state == StateEffect::maybe)) {
+    has_written_ = true;
+  }
   if (statement.state == StateEffect::changes || policy_ == Reset::always) {
     borrower_did_ |= LUMAPOOL_CHANGED;
   } else if (statement.state == StateEffect::maybe) {

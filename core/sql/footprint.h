@@ -24,7 +24,7 @@ class Footprint {
   void began_managed() { managed_ = open_ = true; }
   void doom() { doomed_ = true; }
   void rewound() { doomed_ = false; }
-  void transaction_ended() { managed_ = open_ = doomed_ = false; }
+  void transaction_ended() { managed_ = open_ = doomed_ = has_written_ = false; }
   void forget() {
     transaction_ended();
     borrower_did_ = 0;
@@ -47,6 +47,7 @@ class Footprint {
   bool open_ = false;  // Going by the SQL seen, and the driver's word before the latest statement.
   bool managed_ = false;
   bool doomed_ = false;
+  bool has_written_ = false;  // Whether the managed transaction may have anything to commit.
 };
 
 [[noreturn]] void throw_rolled_back();

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <typeinfo>
 
 namespace lumapool::conformance {
@@ -74,6 +75,12 @@ std::string Case::series(int count, const std::string& columns) const {
 
 std::string Case::query_that_fails_late() const {
   return series(3, "abs(-9223372036854775805 - n)");  // The third overflows.
+}
+
+void on_two_threads(const std::function<void(int)>& side) {
+  auto second = std::async(std::launch::async, side, 2);
+  side(1);
+  second.get();
 }
 
 std::vector<Declaration>& declared_cases() {

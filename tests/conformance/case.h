@@ -25,6 +25,23 @@ struct Interruption : std::exception {};
 /// Enough runs for any driver to have prepared and kept a statement.
 inline constexpr int warm_runs = 8;
 
+inline constexpr const char* rename_item = "UPDATE lumapool_item SET name = ? WHERE id = ?";
+inline constexpr const char* name_of_first = "SELECT name FROM lumapool_item WHERE id = 1";
+
+/// Whether `action` threw an E, which is swallowed as a careless application would.
+template <typename E, typename Action>
+bool swallows(const Action& action) {
+  try {
+    action();
+    return false;
+  } catch (const E&) {
+    return true;
+  }
+}
+
+/// Runs `side` for 1 and for 2 at the same time.
+void on_two_threads(const std::function<void(int)>& side);
+
 /// Everything that a case makes in the database is named lumapool_*, and is dropped after it.
 class Case : public testing::Test {
  public:

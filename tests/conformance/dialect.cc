@@ -52,7 +52,7 @@ Dialect mariadb() {
   return {
       .speaks = Speaks::mariadb,
       .name = "MariaDB",
-      .detect = "SELECT @@version LIKE '%MariaDB%'",
+      .detect = "SELECT version() LIKE '%MariaDB%'",
       .text = "LONGTEXT",
       .blob = "LONGBLOB",
       .timestamp = "DATETIME(6)",

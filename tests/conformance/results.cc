@@ -126,6 +126,12 @@ CONFORMANCE(Results, DroppingOneEarlyHarmsNeitherLeaseNorTransaction) {
   EXPECT_EQ(committed(), Ids({1, 2}));
 }
 
+CONFORMANCE(Results, AFailureInDroppedRowsIsNotTheNextStatements) {
+  Lease lease = pool().acquire();
+  swallows<SqlError>([&] { return lease.query(query_that_fails_late()); });  // If it buffers.
+  EXPECT_EQ(lease.query_value<int>("SELECT 42"), 42);
+}
+
 CONFORMANCE(Results, OneLeftOpenHoldsNoLockAfterTheReturn) {
   create_items({1, 2, 3});
   Lease lease = pool().acquire();
