@@ -18,8 +18,8 @@ class OnFakeClock : public WithFakeServer {
   };
 
   void TearDown() override {
-    borrows_.clear();
     engine->close({});
+    borrows_.clear();
     runtime.finish();
   }
 

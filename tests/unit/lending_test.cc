@@ -237,6 +237,7 @@ TEST_F(Lending, LogCallbackMayThrowBlockOrCallThePool) {
 }
 
 TEST_F(Lending, CallbackMayDestroyThePool) {
+  config.on_log = nullptr;  // The test may end before the close does.
   auto pool = std::make_shared<Pool>(config);
   Lease held = pool->acquire();
   pool->acquire_async(
