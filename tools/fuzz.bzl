@@ -1,7 +1,7 @@
 """Builds a libFuzzer program with Clang, whichever compiler builds the rest."""
 
 def _fuzzer_impl(ctx):
-    context = ctx.attr.headers[CcInfo].compilation_context  # buildifier: disable=native-cc-info
+    context = ctx.attr.headers[CcInfo].compilation_context
     program = ctx.actions.declare_file(ctx.label.name)
     arguments = ctx.actions.args()
     arguments.add_all(["-std=c++20", "-O1", "-gline-tables-only", "-D_GLIBCXX_ASSERTIONS"])

@@ -37,6 +37,7 @@ std::int64_t heap_of_bare_connections(const Database& database) {
 std::int64_t heap_of_pool(const Database& database) {
   const std::int64_t before = heap_bytes();
   const FullPool pool(database.url(), connections);
+  std::this_thread::sleep_for(std::chrono::seconds(2));  // The threads that connected have ended.
   return heap_bytes() - before;
 }
 

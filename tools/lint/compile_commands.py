@@ -29,7 +29,7 @@ def bazel(*arguments: str) -> str:
 
 @cache
 def output_base() -> str:
-    return bazel("info", "output_base").strip()
+    return bazel("info", *QUIET, "output_base").strip()
 
 
 def all_units() -> dict[Path, Unit]:

@@ -21,10 +21,12 @@ def checkers() -> list[tuple[str, tuple[str, ...], Checker]]:
     """Each checker's name, the patterns of its files, and how to run it."""
     cpp = ("*.cc", "*.c", "*.h")
     starlark = ("*.bazel", "*.bzl", "WORKSPACE")
+    warnings = "-warnings=-native-cc-info"  # Debian's rules_cc has no CcInfo to load.
+    buildifier = (os.environ["BUILDIFIER"], "-mode=check", "-lint=warn", warnings)
     mypy = ("mypy", "--strict", "--no-error-summary", "--cache-dir=.cache/mypy")
     return [
         ("clang-format", cpp, command("clang-format-19", "--dry-run", "--Werror")),
-        ("buildifier", starlark, command(os.environ["BUILDIFIER"], "--mode=check", "--lint=warn")),
+        ("buildifier", starlark, command(*buildifier)),
         ("shellcheck", ("*.sh", "dev", ".ci/run"), command("shellcheck", "--external-sources")),
         ("flake8", ("*.py",), command("flake8", "--max-line-length=100")),
         ("mypy", ("*.py",), command(*mypy)),

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 # shellcheck disable=SC2034  # ./dev reads it.
-PARTS=(sqlite postgres mariadb odbc qt metrics cli)
+PARTS=(postgres mariadb odbc qt metrics cli)
 
 # Prints those of the groups' packages that are not installed. Other systems name their packages
 # differently, so there it prints nothing, and the libraries are the user's to provide.
