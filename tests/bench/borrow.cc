@@ -21,13 +21,6 @@ bool runs(const Race& race, const std::string& name) {
   return std::ranges::count(race.entrants, name, &Entrant::name) > 0;
 }
 
-std::string ratio_cell(double score, double peer_score, double goal) {
-  if (score == 0 || peer_score == 0) return "";
-  const double ratio = score / peer_score;
-  if (goal == 0) return fmt::format("{:.2f}x", ratio);
-  return fmt::format("{:.2f}x: {}x {}", ratio, goal, ratio >= goal ? "met" : "MISSED");
-}
-
 void print_speed_table(const Race& race, const Database& database) {
   std::vector<std::string> columns{"threads / pool"};
   for (const Entrant& entrant : race.entrants) columns.push_back(entrant.name);
@@ -114,10 +107,5 @@ void run(int argc, char** argv) {
 }  // namespace lumapool::bench
 
 int main(int argc, char** argv) {
-  try {
-    lumapool::bench::run(argc, argv);
-  } catch (const std::exception& error) {  // Unwinds, so that the server's files are removed.
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
+  return lumapool::bench::exit_code_of([&] { lumapool::bench::run(argc, argv); });
 }

@@ -55,11 +55,30 @@ std::map<std::string, double> Race::run(const Database& database, Workload workl
     }
   }
   std::map<std::string, double> medians;
-  for (auto& [name, all] : scores) {
-    std::ranges::sort(all);
-    medians[name] = (all[(all.size() - 1) / 2] + all[all.size() / 2]) / 2;
-  }
+  for (const auto& [name, all] : scores) medians[name] = median(all);
   return medians;
+}
+
+double median(std::vector<double> scores) {
+  std::ranges::sort(scores);
+  return (scores[(scores.size() - 1) / 2] + scores[scores.size() / 2]) / 2;
+}
+
+int exit_code_of(const std::function<void()>& benchmark) {
+  try {
+    benchmark();
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  }
+}
+
+std::string ratio_cell(double score, double peer_score, double goal) {
+  if (score == 0 || peer_score == 0) return "";
+  const double ratio = score / peer_score;
+  if (goal == 0) return fmt::format("{:.2f}x", ratio);
+  return fmt::format("{:.2f}x: {}x {}", ratio, goal, ratio >= goal ? "met" : "MISSED");
 }
 
 void print_row(const std::vector<std::string>& cells) {

@@ -37,6 +37,12 @@ struct Race {
                                                   Shape shape) const;
 };
 
+double median(std::vector<double> scores);
+/// Prints what the benchmark throws, once that has unwound and so removed the servers' files.
+int exit_code_of(const std::function<void()>& benchmark);
+
+/// "2.10x: 2x met". A goal of zero is none, and a score of zero was not measured.
+std::string ratio_cell(double score, double peer_score, double goal);
 /// Prints a row of a Markdown table.
 void print_row(const std::vector<std::string>& cells);
 /// Prints a title, and the head of the Markdown table under it.
