@@ -47,3 +47,6 @@ def lumapool_deps():
     """Declares the libraries. Targets that need a missing one are skipped by wildcards."""
     for name, module in PACKAGES.items():
         pkg_config(name = "lumapool_" + name, module = module)
+
+# The same, for MODULE.bazel.
+system_libraries = module_extension(implementation = lambda _: lumapool_deps())
