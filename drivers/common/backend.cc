@@ -60,7 +60,8 @@ Kind of_postgres(std::string_view state, std::string_view message) {
 
 // MySQL's SQLSTATEs are coarse: a lost connection is HY000 and an ambiguous column 23000.
 Kind of_mysql(int code, std::string_view message) {
-  if (one_of(code, {1040, 1053, 1153, 1927, 2002, 2003, 2005, 2006, 2013, 2026, 2055, 4031})) {
+  if (one_of(code, {1040, 1053, 1153, 1927, 2002, 2003, 2005, 2006, 2013, 2026, 2055, 4031, 5013,
+                    5014})) {
     return LUMAPOOL_ERROR_CONNECTION;
   }
   if (one_of(code, {1045, 1130, 1698, 1862, 4151})) return LUMAPOOL_ERROR_LOGIN;

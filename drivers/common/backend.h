@@ -16,6 +16,10 @@ Backend backend_named(std::string_view product);
 // The cheapest query that the product accepts: some want a FROM.
 const char* validation_sql(std::string_view product);
 
+// Whether a MySQL error is the client library's own, after which it may be out of step with the
+// server.
+constexpr bool is_mysql_client_error(int code) { return code / 1000 == 2 || code / 1000 == 5; }
+
 // Sorts an error, of a statement or of a connect. `sqlstate` may be empty or generic, as in Qt.
 lumapool_error_kind classify(Backend backend, std::string_view sqlstate, int vendor_code,
                              std::string_view message);

@@ -1,0 +1,31 @@
+// sql_shape.h: what a plugin must know of a statement where its client library does not say.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "drivers/common/backend.h"
+
+namespace lumapool::drivers {
+
+struct SqlShape {
+  SqlShape(std::string_view sql, Backend backend);
+
+  // INSERT, UPDATE, DELETE, REPLACE or MERGE: each row that it returns is a row changed.
+  [[nodiscard]] bool is_write() const;
+  // Whether the row count that clients report is of rows changed. After DDL it is anything.
+  [[nodiscard]] bool counts_changes() const;
+  // Whether the text alone fixes the number and names of its columns, whatever DDL comes later.
+  [[nodiscard]] bool has_fixed_columns() const;
+
+  std::string verb;  // In capitals. After a WITH clause, the verb that the clause serves.
+  bool has_with_clause = false;
+  bool has_returning = false;
+  bool has_wildcard = false;  // A * other than count(*)'s, which may be a multiplication too.
+  std::vector<std::size_t> question_marks;  // The offset of each, a parameter or not.
+  std::string without_comments;
+};
+
+}  // namespace lumapool::drivers

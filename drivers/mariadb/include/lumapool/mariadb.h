@@ -1,0 +1,16 @@
+// mariadb.h: the raw handle of a connection to a mariadb: or mysql: URL.
+#pragma once
+
+#include <mysql.h>
+
+#include "lumapool/lease.h"
+
+namespace lumapool::mariadb {
+
+/// Valid while the lease lasts; do not close it. The connection is reset afterwards, unless `use`
+/// is `leaves_state_unchanged`. Throws UsageError if the connection is another plugin's.
+inline MYSQL* handle(Lease& lease, HandleUse use = HandleUse::may_change_state) {
+  return static_cast<MYSQL*>(lease.native_handle("mariadb", use));
+}
+
+}  // namespace lumapool::mariadb

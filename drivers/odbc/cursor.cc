@@ -1,0 +1,194 @@
+// cursor.cc: reads each cell with SQLGetData, as a bound buffer would cut long values.
+#include "drivers/odbc/cursor.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+
+#include "drivers/odbc/sqlite_sql.h"
+#include "drivers/odbc/utf16.h"
+
+namespace lumapool::drivers::odbc {
+namespace {
+
+constexpr std::size_t least_buffer = 256;
+constexpr std::size_t largest_kept_buffer = 4096;
+constexpr SQLSMALLINT longest_name = 512;
+
+// Returns the column's SQL type.
+SQLSMALLINT describe_column(const Handle& handle, SQLUSMALLINT number, std::string& name) {
+  std::array<SQLWCHAR, longest_name> text;
+  char* bytes = reinterpret_cast<char*>(text.data());
+  SQLSMALLINT size = 0;
+  SQLSMALLINT type = 0;
+  if (handle.link().is_wide()) {
+    handle.check(SQLDescribeColW(handle.get(), number, text.data(), longest_name, &size, &type,
+                                 nullptr, nullptr, nullptr));
+    name = to_utf8({bytes, std::min<SQLSMALLINT>(size, longest_name - 1) * sizeof(SQLWCHAR)});
+  } else {
+    handle.check(SQLDescribeCol(handle.get(), number, reinterpret_cast<SQLCHAR*>(bytes),
+                                sizeof text, &size, &type, nullptr, nullptr, nullptr));
+    name.assign(bytes, std::min<std::size_t>(size, sizeof text - 1));
+  }
+  return type;
+}
+
+// Returns the value's size in `buffer`, or nothing for NULL. A driver gives a long value in parts,
+// each with a terminator, and may not know how much is left.
+std::optional<std::size_t> read_whole(const Handle& handle, SQLUSMALLINT number, SQLSMALLINT c_type,
+                                      std::string& buffer) {
+  const std::size_t terminator =
+      c_type == SQL_C_BINARY ? 0 : (c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : 1);
+  if (buffer.size() < least_buffer) buffer.resize(least_buffer);
+  for (std::size_t size = 0;;) {
+    const std::size_t room = (buffer.size() - size) & ~std::size_t{1};
+    SQLLEN left = 0;
+    if (!handle.check(SQLGetData(handle.get(), number, c_type, &buffer[size],
+                                 static_cast<SQLLEN>(room), &left))) {
+      return size;
+    }
+    if (left == SQL_NULL_DATA) return std::nullopt;
+    if (left != SQL_NO_TOTAL && left + terminator <= room) return size + left;
+    buffer.resize(left == SQL_NO_TOTAL ? 2 * buffer.size() : size + left + (2 * sizeof(SQLWCHAR)));
+    size += room - terminator;
+  }
+}
+
+template <typename Number>
+bool read_number(const Handle& handle, SQLUSMALLINT number, SQLSMALLINT c_type, Number& value) {
+  SQLLEN size = 0;
+  handle.check(SQLGetData(handle.get(), number, c_type, &value, sizeof value, &size));
+  return size != SQL_NULL_DATA;
+}
+
+// One that does not fit, such as a large BIGINT UNSIGNED, stays text.
+void parse_integer(lumapool_value& cell) {
+  const auto [end, error] = std::from_chars(cell.data, cell.data + cell.size, cell.integer);
+  if (error == std::errc() && end == cell.data + cell.size) cell.type = LUMAPOOL_INTEGER;
+}
+
+}  // namespace
+
+Cursor::Reading Cursor::reading_of(SQLSMALLINT sql_type, const Link& link) {
+  if (sql_type == SQL_BINARY || sql_type == SQL_VARBINARY || sql_type == SQL_LONGVARBINARY) {
+    return Reading::blob;
+  }
+  const Reading text = link.is_wide() ? Reading::wide_text : Reading::text;
+  if (link.backend() == Backend::sqlite) return text;  // A column there holds values of any type.
+  switch (sql_type) {
+    case SQL_TINYINT:
+    case SQL_SMALLINT:
+    case SQL_INTEGER:
+    case SQL_BIGINT:
+      return Reading::integer;
+    case SQL_DECIMAL:
+    case SQL_NUMERIC:
+      return Reading::decimal;
+    case SQL_REAL:
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+      return Reading::real;
+    case SQL_BIT:
+      return Reading::bit;
+    case SQL_GUID:
+      return Reading::uuid;
+    default:
+      return text;
+  }
+}
+
+void Cursor::describe(const Handle& handle, lumapool_result& result) {
+  SQLSMALLINT count = 0;
+  handle.check(SQLNumResultCols(handle.get(), &count));
+  columns_.resize(count);
+  names_.resize(count);
+  row_.resize(count);
+  for (SQLUSMALLINT index = 0; Column & column : columns_) {
+    column.sql_type = describe_column(handle, index + 1, column.name);
+    column.reading = reading_of(column.sql_type, handle.link());
+    names_[index++] = {column.name.data(), column.name.size()};
+  }
+  result.column_count = names_.size();
+  result.column_names = names_.data();
+}
+
+bool Cursor::has_column_of(SQLSMALLINT sql_type) const {
+  return std::ranges::find(columns_, sql_type, &Column::sql_type) != columns_.end();
+}
+
+void Cursor::expect_tagged_cells() {
+  for (Column& column : columns_) column.reading = Reading::tagged;
+}
+
+const lumapool_value* Cursor::fetch(const Handle& handle) {
+  if (columns_.empty() || !handle.check(SQLFetch(handle.get()))) return nullptr;
+  for (std::size_t index = 0; index < columns_.size(); ++index) {
+    read_cell(handle, index + 1, columns_[index], row_[index]);
+  }
+  return row_.data();
+}
+
+void Cursor::read_cell(const Handle& handle, SQLUSMALLINT number, Column& column,
+                       lumapool_value& cell) {
+  const Reading reading = column.reading;
+  cell = {};
+  if (reading == Reading::real) {
+    if (read_number(handle, number, SQL_C_DOUBLE, cell.real)) cell.type = LUMAPOOL_REAL;
+    return;
+  }
+  if (reading == Reading::bit) {
+    SQLCHAR bit = 0;
+    if (read_number(handle, number, SQL_C_BIT, bit)) cell.type = LUMAPOOL_BOOL;
+    cell.integer = bit;
+    return;
+  }
+
+  SQLSMALLINT c_type = SQL_C_CHAR;
+  if (reading == Reading::blob) c_type = SQL_C_BINARY;
+  if (reading == Reading::wide_text) c_type = SQL_C_WCHAR;
+  std::string& buffer = column.buffer;
+  std::optional<std::size_t> size = read_whole(handle, number, c_type, buffer);
+  if (!size) return;
+  if (reading == Reading::wide_text) {
+    buffer = to_utf8({buffer.data(), *size});
+    size = buffer.size();
+  }
+  cell.type = reading == Reading::blob ? LUMAPOOL_BLOB : LUMAPOOL_TEXT;
+  cell.data = buffer.data();
+  cell.size = *size;
+  if (reading == Reading::integer) parse_integer(cell);
+  // Some drivers write the locale's decimal point.
+  if (reading == Reading::decimal) std::replace(buffer.data(), buffer.data() + *size, ',', '.');
+  if (reading == Reading::tagged) cell = untagged({buffer.data(), *size});
+  if (reading == Reading::uuid) {  // In lower case, as servers and the other plugins spell it.
+    for (char& c : std::span(buffer.data(), *size)) c |= c >= 'A' && c <= 'F' ? 0x20 : 0;
+  }
+}
+
+void Cursor::release_large_buffers() {
+  for (Column& column : columns_) {
+    if (column.buffer.capacity() > largest_kept_buffer) std::string().swap(column.buffer);
+  }
+}
+
+std::vector<std::string> first_row(Link& link, const std::string& sql) {
+  Handle handle(link);
+  handle.execute(sql);
+  Cursor cursor;
+  lumapool_result result{};
+  cursor.describe(handle, result);
+  std::vector<std::string> texts;
+  if (const lumapool_value* row = cursor.fetch(handle)) {
+    for (const lumapool_value& cell : std::span(row, result.column_count)) {
+      texts.push_back(cell.data != nullptr || cell.type == LUMAPOOL_NULL
+                          ? std::string(std::string_view(cell.data, cell.size))
+                          : std::to_string(cell.integer));
+    }
+  }
+  while (handle.next_result()) {
+  }
+  return texts;
+}
+
+}  // namespace lumapool::drivers::odbc

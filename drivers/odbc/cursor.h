@@ -1,0 +1,54 @@
+// cursor.h: reads a result's columns and rows, with values of any length.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "drivers/odbc/handle.h"
+
+namespace lumapool::drivers::odbc {
+
+class Cursor {
+ public:
+  // Starts on the handle's current result.
+  void describe(const Handle& handle, lumapool_result& result);
+  [[nodiscard]] bool has_column_of(SQLSMALLINT sql_type) const;
+  // The rows will come from sqlite_tagged_query(), under the names already described.
+  void expect_tagged_cells();
+  // Null at the end.
+  const lumapool_value* fetch(const Handle& handle);
+  void release_large_buffers();
+
+ private:
+  enum class Reading : std::uint8_t {
+    text,
+    wide_text,
+    blob,
+    integer,
+    decimal,
+    real,
+    bit,
+    uuid,
+    tagged
+  };
+  struct Column {
+    std::string name;
+    SQLSMALLINT sql_type = 0;
+    Reading reading = Reading::text;
+    std::string buffer;
+  };
+
+  static Reading reading_of(SQLSMALLINT sql_type, const Link& link);
+  static void read_cell(const Handle& handle, SQLUSMALLINT number, Column& column,
+                        lumapool_value& cell);
+
+  std::vector<Column> columns_;
+  std::vector<lumapool_text> names_;
+  std::vector<lumapool_value> row_;
+};
+
+// Runs SQL with no parameters to its end, and returns its first row as text (NULL as empty).
+std::vector<std::string> first_row(Link& link, const std::string& sql);
+
+}  // namespace lumapool::drivers::odbc

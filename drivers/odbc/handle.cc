@@ -1,0 +1,60 @@
+// handle.cc: makes a statement handle's calls, in the connection's encoding.
+#include "drivers/odbc/handle.h"
+
+#include <algorithm>
+
+#include "drivers/odbc/utf16.h"
+
+namespace lumapool::drivers::odbc {
+
+Handle::Handle(Link& link) : link_(link) {
+  link_.check(SQLAllocHandle(SQL_HANDLE_STMT, link_.get(), &handle_));
+}
+
+Handle::~Handle() {
+  if (link_.is_connected()) SQLFreeHandle(SQL_HANDLE_STMT, handle_);
+}
+
+template <typename Call>
+SQLRETURN Handle::cancellable(const Call& call) {
+  link_.set_running(handle_);
+  const SQLRETURN status = call();
+  link_.set_running(nullptr);
+  check(status);
+  return status;
+}
+
+template <typename Narrow, typename Wide>
+SQLRETURN Handle::send(const std::string& sql, Narrow narrow, Wide wide) {
+  if (link_.is_wide()) {
+    std::string text = to_utf16(sql + '\0');
+    return cancellable(
+        [&] { return wide(handle_, reinterpret_cast<SQLWCHAR*>(text.data()), SQL_NTS); });
+  }
+  // MariaDB's driver refuses anything shorter, and then never unlocks the connection.
+  constexpr std::size_t shortest = 5;
+  if (sql.size() < shortest) return send(sql + ' ', narrow, wide);
+  return cancellable([&] { return narrow(handle_, as_chars(sql), SQL_NTS); });
+}
+
+void Handle::prepare(const std::string& sql) { send(sql, SQLPrepare, SQLPrepareW); }
+
+SQLRETURN Handle::execute(const std::string& sql) {
+  return send(sql, SQLExecDirect, SQLExecDirectW);
+}
+
+SQLRETURN Handle::execute() {
+  return cancellable([&] { return SQLExecute(handle_); });
+}
+
+bool Handle::next_result() {
+  return cancellable([&] { return SQLMoreResults(handle_); }) != SQL_NO_DATA;
+}
+
+std::int64_t Handle::row_count() const {
+  SQLLEN count = 0;
+  check(SQLRowCount(handle_, &count));
+  return std::max<SQLLEN>(count, 0);
+}
+
+}  // namespace lumapool::drivers::odbc

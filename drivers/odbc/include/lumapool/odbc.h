@@ -1,0 +1,18 @@
+// odbc.h: the raw handle of a connection to an odbc: URL.
+#pragma once
+
+#include <sql.h>
+#include <sqlext.h>
+
+#include "lumapool/lease.h"
+
+namespace lumapool::odbc {
+
+/// Valid while the lease lasts, as are the statement handles made from it; do not disconnect it.
+/// The connection is rolled back and reset afterwards, unless `use` is `leaves_state_unchanged`.
+/// Throws UsageError if the connection is another plugin's.
+inline SQLHDBC handle(Lease& lease, HandleUse use = HandleUse::may_change_state) {
+  return lease.native_handle("odbc", use);
+}
+
+}  // namespace lumapool::odbc

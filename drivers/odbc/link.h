@@ -1,0 +1,79 @@
+// link.h: a connected SQLHDBC, and its errors as Failures.
+#pragma once
+
+#include <sql.h>
+#include <sqlext.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "drivers/common/backend.h"
+#include "drivers/common/failure.h"
+#include "drivers/odbc/source.h"
+
+namespace lumapool::drivers::odbc {
+
+// ODBC passes an attribute's number in place of a pointer.
+inline SQLPOINTER as_pointer(std::uintptr_t number) { return reinterpret_cast<SQLPOINTER>(number); }
+
+// ODBC's calls take text that they only read as if they wrote to it.
+inline SQLCHAR* as_chars(const std::string& text) {
+  return reinterpret_cast<SQLCHAR*>(const_cast<char*>(text.c_str()));
+}
+
+class Link {
+ public:
+  explicit Link(const Source& source);
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  ~Link() { disconnect(); }
+
+  [[nodiscard]] SQLHDBC get() const { return connection_.get(); }
+  [[nodiscard]] Make make() const { return make_; }
+  [[nodiscard]] Backend backend() const { return backend_; }
+  [[nodiscard]] bool is_mariadb() const { return is_mariadb_; }
+  // An unknown driver's narrow text may be in any encoding, so it gets UTF-16.
+  [[nodiscard]] bool is_wide() const { return make_ == Make::other; }
+  [[nodiscard]] std::string info(SQLUSMALLINT type) const;
+
+  // Nothing if the driver does not have the attribute.
+  [[nodiscard]] std::optional<SQLUINTEGER> attribute(SQLINTEGER which) const;
+  void set_attribute(SQLINTEGER which, SQLUINTEGER value) const;
+  [[nodiscard]] bool is_in_autocommit() const;
+  void end_transaction(SQLSMALLINT how) const;
+
+  // What the last call on the connection, or on one of its statements, reported.
+  [[nodiscard]] Failure failure(SQLSMALLINT type, SQLHANDLE handle) const;
+  void check(SQLRETURN status) const;
+
+  // Frees every statement handle with it, and without the DEALLOCATE that freeing one may send.
+  void disconnect() noexcept;
+  [[nodiscard]] bool is_connected() const { return connected_; }
+
+  // Names the statement that cancel() stops, or null. cancel() may come from any thread.
+  void set_running(SQLHSTMT statement);
+  void cancel();
+
+ private:
+  template <SQLSMALLINT Type>
+  struct Free {
+    void operator()(SQLHANDLE handle) const { SQLFreeHandle(Type, handle); }
+  };
+
+  void connect(const Source& source);
+
+  // Drivers lock their environment, so a shared one would let a frozen call block the others.
+  std::unique_ptr<void, Free<SQL_HANDLE_ENV>> environment_;
+  std::unique_ptr<void, Free<SQL_HANDLE_DBC>> connection_;
+  Make make_;
+  Backend backend_;
+  bool is_mariadb_ = false;  // The server, as against MySQL.
+  bool connected_ = false;
+  std::mutex running_mutex_;
+  SQLHSTMT running_ = nullptr;
+};
+
+}  // namespace lumapool::drivers::odbc
