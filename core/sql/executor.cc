@@ -192,7 +192,7 @@ void Executor::discard_open() {
 void Executor::finish() {
   DriverError error;
   if (driver().close_result(running_->handle, &error) == LUMAPOOL_FAILED) fail_statement(error);
-  const bool was_last = statement_ == &running_->analysis.statements.back();
+  const bool was_last = statement_ == &running_->analysis.statements.back() && !runs_own();
   complete();
   if (was_last) tidy();
 }
@@ -201,10 +201,11 @@ void Executor::complete() {
   const AnalyzedStatement& statement = *statement_;
   forget_running();
   footprint_.succeeded(statement);
-  // Without a new transaction, what follows the DDL could not be rolled back.
-  if (statement.is_ddl && link_.has(LUMAPOOL_DDL_COMMITS) && footprint_.is_managed()) {
+  if (!footprint_.is_managed() || !link_.has(LUMAPOOL_DDL_COMMITS)) return;
+  // Without a new transaction, what follows DDL or a procedure's COMMIT could not be rolled back.
+  const bool may_commit = statement.state == StateEffect::maybe && !statement.is_preparable;
+  if (statement.is_ddl || (may_commit && !server_is_in_transaction()))
     begin(isolation_, read_only_);
-  }
 }
 
 void Executor::forget_running() {
@@ -230,8 +231,9 @@ void Executor::fail_statement(DriverError& error) {
   // Whether the failed DDL committed the transaction first cannot be told.
   if (statement_->is_ddl && link_.has(LUMAPOOL_DDL_COMMITS) && footprint_.is_managed())
     footprint_.doom();
+  const bool was_own = runs_own();
   forget_running();
-  tidy();
+  if (!was_own) tidy();
   fail(error, committing, prefix);
 }
 

@@ -68,6 +68,9 @@ class Executor {
   void complete();
   void forget_running();
   void tidy();
+  // The pool's own SQL may come amid a script, whose parameters and cache entry must stay.
+  [[nodiscard]] bool runs_own() const { return running_->text.empty(); }
+  bool server_is_in_transaction();
   [[noreturn]] void fail_statement(DriverError& error);
   [[noreturn]] void fail(const DriverError& error, bool committing = false,
                          const std::string& prefix = "");

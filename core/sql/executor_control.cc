@@ -25,6 +25,20 @@ std::optional<std::string> Executor::run_own(const std::string& sql) {
   return first;
 }
 
+bool Executor::server_is_in_transaction() {
+  const lumapool_transaction_state state = link_.transaction_state();
+  if (state != LUMAPOOL_TRANSACTION_UNKNOWN || link_.info().syntax != LUMAPOOL_SYNTAX_MYSQL) {
+    return state != LUMAPOOL_TRANSACTION_NONE;
+  }
+  run_own("SAVEPOINT lumapool_probe");  // In autocommit it is gone at once.
+  try {
+    run_own("RELEASE SAVEPOINT lumapool_probe");
+    return true;
+  } catch (const SqlError&) {
+    return false;
+  }
+}
+
 void Executor::begin(Isolation isolation, bool read_only) {
   if (std::exchange(cache_is_stale_, false)) cache_.finalize_all();
   isolation_ = isolation;

@@ -156,8 +156,9 @@ CONFORMANCE(DeadConnections, AStatementWhoseAnswerIsLostIsNotSentAgain, Can::sit
   constexpr const char* append =
       "INSERT INTO lumapool_item SELECT max(id) + 1, ? FROM lumapool_item";
   for (int i = 0; i < warm_runs; ++i) pool().execute(append, "kept");
-  proxy.cut_answer_to("unanswered");
-  EXPECT_ERROR(ConnectionError, "", pool().execute(append, "unanswered"));
+  const std::string marker = "333333";  // On the wire as text and as hex digits alike.
+  proxy.cut_answer_to(marker);
+  EXPECT_ERROR(ConnectionError, "", pool().execute(append, marker));
   EXPECT_EQ(pool().query_value<int>("SELECT count(*) FROM lumapool_item"), warm_runs + 2);
 }
 

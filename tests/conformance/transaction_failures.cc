@@ -121,8 +121,20 @@ CONFORMANCE(Transactions, WhatFollowsACommitInAProcedureIsStillRolledBack, Speak
   clean_up_with("DROP PROCEDURE lumapool_commit");
   outside().execute("CREATE OR REPLACE PROCEDURE lumapool_commit() COMMIT");
   EXPECT_ERROR(Interruption, "", pool().transaction([&] {
-    pool().execute("CALL lumapool_commit()");
-    add(1);
+    pool().execute("CALL lumapool_commit(); INSERT INTO lumapool_item (id) VALUES (?)", 1);
+    add(2);
+    throw Interruption();
+  }));
+  EXPECT_EQ(committed(), Ids{});
+}
+
+CONFORMANCE(Transactions, AProcedureThatDoesNotCommitIsRolledBack, Speaks::mariadb) {
+  create_items();
+  clean_up_with(dialect.drop_that_body);
+  outside().execute(dialect.script_with_a_body);
+  outside().execute("DELETE FROM lumapool_item");
+  EXPECT_ERROR(Interruption, "", pool().transaction([&] {
+    pool().execute("CALL lumapool_add()");
     throw Interruption();
   }));
   EXPECT_EQ(committed(), Ids{});
