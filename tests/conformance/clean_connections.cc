@@ -152,6 +152,33 @@ CONFORMANCE(CleanConnections, AReadOnlyPoolStaysSo, &Dialect::setting) {
   EXPECT_ERROR(ReadOnlyError, "", add(3));
 }
 
+CONFORMANCE(CleanConnections, ThePoolsIsolationOutlastsAReset, &Dialect::isolation,
+            &Dialect::setting) {
+  config.transaction_isolation = Isolation::serializable;
+  EXPECT_EQ(pool().query_value<std::string>(dialect.isolation), "serializable");
+  pool().acquire().execute(dialect.setting);
+  EXPECT_EQ(pool().query_value<std::string>(dialect.isolation), "serializable");
+}
+
+CONFORMANCE(CleanConnections, ThePoolsSchemaOutlastsAReset, &Dialect::schema, &Dialect::setting) {
+  config.schema = "information_schema";
+  EXPECT_EQ(pool().query_value<std::string>(dialect.schema), config.schema);
+  pool().acquire().execute(dialect.setting);
+  EXPECT_EQ(pool().query_value<std::string>(dialect.schema), config.schema);
+}
+
+CONFORMANCE(CleanConnections, AResetKeepsTheSessionAndItsStatements, Speaks::postgres) {
+  constexpr const char* prepared_at =
+      "SELECT max(prepare_time) FROM pg_prepared_statements WHERE statement LIKE ?";
+  Lease lease = pool().acquire();
+  for (int i = 0; i < warm_runs; ++i) lease.execute("SELECT 77 + ?", 1);
+  const auto first_prepared = lease.query_value<Timestamp>(prepared_at, "%77 +%");
+  lease.execute(dialect.setting);
+  lease.release();
+  EXPECT_EQ(pool().query_value<int>("SELECT 77 + ?", 1), 78);
+  EXPECT_EQ(pool().query_value<Timestamp>(prepared_at, "%77 +%"), first_prepared);
+}
+
 CONFORMANCE(CleanConnections, APlainBorrowersReturnCostsNoRoundTrip, Can::sit_behind_proxy) {
   constexpr const char* update = "UPDATE lumapool_item SET name = lower(name) WHERE id = ?";
   create_items({1});

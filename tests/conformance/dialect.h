@@ -36,6 +36,8 @@ struct Dialect {
       "SELECT n FROM s";
   const char* slow_query = nullptr;  ///< Runs for half a minute or so, unless it is cancelled.
   const char* setting = nullptr;     ///< Changes the connection, and does no harm.
+  const char* isolation = nullptr;   ///< Yields the level's name in lower case.
+  const char* schema = nullptr;
   const char* session_id = nullptr;
   const char* count_session = nullptr;  ///< Yields 1 while session {} exists.
   const char* kill_session = nullptr;
