@@ -15,7 +15,7 @@ constexpr const char* copy_refusal =
     "COPY FROM STDIN and COPY TO STDOUT need the raw handle, lumapool::postgres::handle; "
     "execute_batch inserts many rows";
 
-std::string_view field(const PGresult* error, int code) {
+std::string_view field(const PGresult* error, char code) {
   const char* text = PQresultErrorField(error, code);
   return text == nullptr ? "" : text;
 }
@@ -25,7 +25,7 @@ std::string message_of(const PGresult* error, const PGconn* handle) {
   if (message.empty()) {
     message = error == nullptr ? PQerrorMessage(handle) : PQresultErrorMessage(error);
   }
-  for (const int code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+  for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
     if (!field(error, code).empty()) message.append(". ").append(field(error, code));
   }
   message.erase(message.find_last_not_of('\n') + 1);
