@@ -15,6 +15,7 @@ PACKAGES = {
     "prometheus_pull": "prometheus-cpp-pull",
     "qt_sql": "Qt6Sql",
     "sqlite": "sqlite3",
+    "toml": "tomlplusplus",
     "uriparser": "liburiparser",
     "zdb": "zdb",
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lumapool/config.h"
+#include "lumapool/data_sources.h"
 #include "lumapool/errors.h"
 #include "lumapool/lease.h"
 #include "lumapool/monitor.h"
