@@ -38,8 +38,8 @@ def checkers() -> list[tuple[str, tuple[str, ...], Checker]]:
 def files_under(paths: list[str]) -> list[Path]:
     """What git tracks there, or would. No path means the whole repository."""
     for path in paths:
-        if not Path(path).exists():
-            sys.exit(f"lint: there is no {path}")
+        if not Path(path).exists() or not Path(path).is_relative_to(Path.cwd()):
+            sys.exit(f"lint: the repository has no {path}")
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths]
     names = subprocess.check_output(listing, text=True).split("\0")
     return sorted({Path(name) for name in names if Path(name).is_file()})
