@@ -35,6 +35,7 @@ bool Executor::server_is_in_transaction() {
     run_own("RELEASE SAVEPOINT lumapool_probe");
     return true;
   } catch (const SqlError&) {
+    footprint_.rewound();  // This failure dooms nothing.
     return false;
   }
 }

@@ -53,6 +53,8 @@ class Case : public testing::Test {
  protected:
   void TearDown() override;
 
+  [[nodiscard]] bool has(Can capability) const { return subject_.has(capability); }
+
   /// The pool under test, opened on first use.
   Pool& pool();
   /// Another client of the same database.

@@ -29,6 +29,7 @@ bool is_spoken_by(Pool& pool, const Dialect& dialect) {
 Can capability_named(const std::string& name) {
   const std::map<std::string, Can> names{{"cancel", Can::cancel},
                                          {"socket", Can::expose_socket},
+                                         {"offsets", Can::read_offsets},
                                          {"several_results", Can::read_several_results}};
   if (const auto found = names.find(name); found != names.end()) return found->second;
   throw UsageError(fmt::format("'{}' is not a capability; they are {}", name,
@@ -43,6 +44,7 @@ std::vector<Subject> own_routes() {
     Subject subject{.name = route.name, .dialect = dialect_of(route.backend), .route = route};
     if (!route.has_socket) subject.lacks.insert(Can::expose_socket);
     if (!route.has_server()) subject.lacks.insert(Can::sit_behind_proxy);
+    if (route.name == "odbc_postgres") subject.lacks.insert(Can::read_offsets);  // psqlODBC
     subjects.push_back(std::move(subject));
   }
   return subjects;

@@ -16,6 +16,7 @@ namespace lumapool::conformance {
 enum class Can : std::uint8_t {
   cancel,
   expose_socket,
+  read_offsets,
   read_several_results,
   sit_behind_proxy,  ///< Only on a server that the suite started.
 };

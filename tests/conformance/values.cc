@@ -212,7 +212,13 @@ CONFORMANCE(Values, AnInstantIsTheSameInEverySessionZone, Speaks::postgres) {
   EXPECT_EQ(pool().query_value<int>(
                 "SELECT count(*) FROM lumapool_value WHERE v = '2024-07-01 12:00:00+00'"),
             warm_runs);
-  EXPECT_EQ(pool().query_value<Timestamp>("SELECT max(v) FROM lumapool_value"), noon);
+  constexpr const char* latest = "SELECT max(v) FROM lumapool_value";
+  EXPECT_EQ(outside().query_value<Timestamp>(latest), noon);
+  if (has(Can::read_offsets)) {
+    EXPECT_EQ(pool().query_value<Timestamp>(latest), noon);
+  } else {
+    EXPECT_ERROR(ConversionError, "time zone", pool().query_value<Timestamp>(latest));
+  }
 }
 
 CONFORMANCE(Values, NoneDependsOnTheProcessLocaleOrTimeZone) {
