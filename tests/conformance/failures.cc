@@ -41,6 +41,10 @@ CONFORMANCE(Errors, BadGrammarAndUnknownNamesAreSyntaxErrors) {
   EXPECT_ERROR(SyntaxError, "lumapool_absent", pool().execute("SELECT lumapool_absent(1)"));
 }
 
+CONFORMANCE(Errors, AnotherDatabasesSqlIsOnlyAnSqlError) {
+  EXPECT_STREQ(detect_dialect(pool()).name, dialect.name);
+}
+
 CONFORMANCE(Errors, TheServersSqlstateComesThrough, Speaks::postgres) {
   create_items({1});
   try {

@@ -2,7 +2,6 @@
 #include "tests/conformance/subject.h"
 
 #include <fmt/ranges.h>
-#include <lumapool/lumapool.h>
 
 #include <algorithm>
 #include <map>
@@ -50,13 +49,16 @@ std::vector<Subject> own_routes() {
   return subjects;
 }
 
+const Dialect& detect_dialect(Pool& pool) {
+  return *std::ranges::find_if(
+      dialects(), [&](const Dialect& candidate) { return is_spoken_by(pool, candidate); });
+}
+
 Subject subject_at(const std::string& url, const std::vector<std::string>& without) {
   std::set lacks{Can::sit_behind_proxy};
   for (const std::string& name : without) lacks.insert(capability_named(name));
   Pool pool({.url = url});
-  const auto dialect = std::ranges::find_if(
-      dialects(), [&](const Dialect& candidate) { return is_spoken_by(pool, candidate); });
-  return {.name = "plugin", .dialect = &*dialect, .lacks = lacks, .url = url};
+  return {.name = "plugin", .dialect = &detect_dialect(pool), .lacks = lacks, .url = url};
 }
 
 }  // namespace lumapool::conformance

@@ -1,6 +1,8 @@
 // subject.h: a plugin and a database under test, and what they declare that they can do.
 #pragma once
 
+#include <lumapool/lumapool.h>
+
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -41,6 +43,9 @@ struct Subject {
 
 /// lumapool's plugins, each over every database that it reaches.
 std::vector<Subject> own_routes();
+
+/// Asks the database which one it is.
+const Dialect& detect_dialect(Pool& pool);
 
 /// Connects to learn the dialect. Throws if it cannot, or if `without` names no capability.
 Subject subject_at(const std::string& url, const std::vector<std::string>& without);
