@@ -32,6 +32,7 @@ Engine::Engine(Config config, std::unique_ptr<Runtime> runtime, DriverFinder fin
       connect_problems_(sources_.size()),
       offsets_(runtime_->offsets()) {
   statement_timeout_ = config_->statement_timeout;
+  statistics_->set_slow_threshold(config_->slow_statement_threshold);
   if (config_->statistics) keep_statistics();
 }
 
@@ -45,6 +46,7 @@ std::shared_ptr<Engine> Engine::start(Config config, std::unique_ptr<Runtime> ru
   const bool lazy = config.lazy;
   auto engine =
       std::make_shared<Engine>(std::move(config), std::move(runtime), std::move(find_driver));
+  engine->log_slow_statements();
   engine->runtime_->start_housekeeper(
       [engine](std::span<const std::uint64_t> hung_up) { return engine->keep_house(hung_up); });
   try {
@@ -113,6 +115,7 @@ void Engine::reconfigure(Config config) {
   const bool reconnects = needs_new_connections(*config_, *fresh);
   config_.swap(fresh);
   statement_timeout_ = config_->statement_timeout;
+  statistics_->set_slow_threshold(config_->slow_statement_threshold);
   dialer_.forgive();
   if (reconnects) {
     sources_.swap(sources);

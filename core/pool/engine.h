@@ -80,12 +80,14 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   // The URL that new connections go to.
   [[nodiscard]] std::string current_url() const;
   void keep_statistics();
+  [[nodiscard]] std::uint64_t id() const { return id_; }
   Log& log() { return log_; }
   [[nodiscard]] bool is_inherited() const noexcept { return process_.is_inherited(); }
 
   [[nodiscard]] Duration statement_timeout() const noexcept override {
     return statement_timeout_.load(std::memory_order_relaxed);
   }
+  [[nodiscard]] std::shared_ptr<Statistics> statistics() const override { return statistics_; }
   void wake_by(TimePoint deadline) noexcept override;
   void run_on_worker(std::function<void()> job) override;
   void cancel_on_worker(std::shared_ptr<Executor> executor) override;
@@ -171,6 +173,7 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   [[nodiscard]] TimePoint end_of_life(const Member& member) const;
 
   // engine_report.cc
+  void log_slow_statements();
   [[nodiscard]] Stats count() const;
   [[nodiscard]] Snapshot describe(TimePoint now) const;
 
@@ -185,6 +188,9 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   DriverFinder find_driver_;
   std::atomic<TimePoint> next_housekeeping_{TimePoint::min()};
   LiveHistogram wait_time_;  // Of the borrows that queued.
+  static inline std::atomic<std::uint64_t> engines_made_{0};
+  const std::uint64_t id_ = ++engines_made_;
+  const std::shared_ptr<Statistics> statistics_ = std::make_shared<Statistics>();
 
   mutable std::mutex mutex_;
   std::shared_ptr<const Config> config_;
@@ -212,6 +218,7 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
 
   Stats totals_;  // Its counts, with the borrows of closed connections only.
   Counters counters_;
+  mutable std::uint64_t unqueued_borrows_ = 0;  // The most that a snapshot has found.
   Histogram closed_hold_time_;
   LiveHistogram connect_time_;
 };

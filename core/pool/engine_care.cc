@@ -174,6 +174,9 @@ void Engine::count_as_closed(Member& member, CloseReason reason) {
   const auto index = static_cast<std::size_t>(reason);
   ++counters_.closes[index];
   ++totals_.closed;
+  if (reason == CloseReason::lost || reason == CloseReason::unresponsive) {
+    statistics_->note_error(fmt::format("a connection was {}", close_reason_names[index]));
+  }
   totals_.acquired += member.entry->borrows.exchange(0);
   member.hold_time.add_to(closed_hold_time_);
   if (member.socket) runtime_->unwatch(*member.socket);

@@ -118,6 +118,7 @@ void Engine::time_out(Waiter& waiter, TimePoint now) {
     return;
   }
   ++totals_.timeouts;
+  statistics_->note_error(fmt::format("the borrow at {} timed out", show_place(waiter.where)));
   const std::string why = explain_timeout(describe(now), now - waiter.since);
   bag_.dismiss(waiter, std::make_exception_ptr(TimeoutError(why)));
 }
@@ -130,8 +131,8 @@ void Engine::cancel(Waiter& waiter) {
 Entry* Engine::outcome_of(Waiter& waiter) {
   if (waiter.failure) std::rethrow_exception(std::exchange(waiter.failure, nullptr));
   if (waiter.granted == nullptr) return nullptr;
+  wait_time_.record(runtime_->now() - waiter.since);  // First: see describe().
   mark_lent(*waiter.granted, waiter.where, waiter.thread);
-  wait_time_.record(runtime_->now() - waiter.since);
   return waiter.granted;
 }
 

@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_set>
 
+#include "core/pool/diagnosis.h"
 #include "core/pool/engine.h"
 
 namespace lumapool::detail {
@@ -21,7 +21,22 @@ ConnectionSnapshot::State state_of(const Member& member) {
 
 void Engine::keep_statistics() {
   nanoseconds_per_cycle();  // Calibrated now, and not in the first return.
-  keeps_statistics_ = true;
+  // Every borrow reads the line, so it is not written at each scrape.
+  if (!keeps_statistics_) keeps_statistics_ = true;
+  if (!statistics_->is_on()) statistics_->turn_on();
+}
+
+void Engine::log_slow_statements() {
+  // A statement whose worker was left behind may end after the engine has.
+  statistics_->log_slow_statements_to([weak = weak_from_this()](const SlowStatement& slow) {
+    const std::shared_ptr<Engine> engine = weak.lock();
+    if (!engine) return;
+    const std::string place =
+        slow.borrowed_at.line() == 0 ? "" : ", borrowed at " + show_place(slow.borrowed_at);
+    engine->log_.write(LogLevel::warning,
+                       fmt::format("slow statement ({}, rows: {}{}): {}", show_elapsed(slow.took),
+                                   slow.rows, place, slow.fingerprint));
+  });
 }
 
 Stats Engine::stats() const {
@@ -43,7 +58,7 @@ Stats Engine::count() const {
     if (member.phase == Phase::closing) continue;
     ++stats.total;
     ++(state_of(member) == ConnectionSnapshot::State::active ? stats.active : stats.idle);
-    stats.acquired += member.entry->borrows.load(std::memory_order_relaxed);
+    stats.acquired += member.entry->borrows.load(std::memory_order_acquire);  // See add_alone.
   }
   stats.waiting = bag_.waiters().size();
   stats.opening = closed_ ? 0 : dialer_.under_way();
@@ -62,10 +77,12 @@ Snapshot Engine::describe(TimePoint now) const {
   connect_time_.add_to(pool.connect_time);
 
   // The borrows that never queued count nothing but themselves, and did not wait.
+  // One that queued is timed before it is counted, so the difference may be too low but never too
+  // high. Keeping the highest stops the bucket from falling, which would look like a restart.
   wait_time_.add_to(pool.wait_time);
-  const std::uint64_t queued =
-      std::reduce(pool.wait_time.counts.begin(), pool.wait_time.counts.end());
-  pool.wait_time.counts.front() += pool.stats.acquired - std::min(queued, pool.stats.acquired);
+  const std::uint64_t queued = std::min(pool.wait_time.count(), pool.stats.acquired);
+  unqueued_borrows_ = std::max(unqueued_borrows_, pool.stats.acquired - queued);
+  pool.wait_time.counts.front() += unqueued_borrows_;
 
   std::vector<std::string> problems = connect_problems_;
   std::erase(problems, "");

@@ -126,6 +126,7 @@ void Engine::on_opened(const Dialer::Attempt& attempt, std::shared_ptr<Connectio
 
 void Engine::on_open_failed(const Dialer::Attempt& attempt, const Opening& opening, TimePoint now) {
   ++counters_.connect_failures;
+  statistics_->note_error(opening.problem);
   if (!dialer_.failed(attempt, now, opening.refused, std::generate_canonical<double, 16>(random_)))
     return;
   connect_error_ = opening.error;
@@ -154,6 +155,7 @@ void Engine::admit(std::shared_ptr<Connection> connection, TimePoint now) {
   member.chance = std::generate_canonical<double, 16>(random_);
   member.connection = std::move(connection);
 
+  member.connection->executor().meter().join_pool(id, entry.borrowed_at);
   entry.member = &member;
   entry.connection = member.connection.get();
   entry.tick = &tick_;

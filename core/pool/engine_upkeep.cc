@@ -115,6 +115,7 @@ TimePoint Engine::review_lent(Member& member, std::vector<Member*>& wanted, Time
     if (now >= leaked) {
       member.reported_as_leak = true;
       ++counters_.leaks;
+      statistics_->note_error("possible leak: borrowed at " + show_place(entry.borrowed_at));
       log_.write(LogLevel::warning,
                  fmt::format("possible leak: the connection borrowed at {} has been held for {}",
                              show_place(entry.borrowed_at), show_elapsed(now - lent)));

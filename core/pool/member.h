@@ -7,7 +7,7 @@
 
 #include "core/bag/entry.h"
 #include "core/sql/connection.h"
-#include "core/sql/histogram.h"
+#include "core/statistics/histogram.h"
 #include "lumapool/monitor.h"
 
 namespace lumapool::detail {

@@ -19,7 +19,9 @@ constexpr std::chrono::seconds longest_close{2};
 
 Pool::Pool(Config config)
     : engine_(detail::Engine::start(std::move(config))),
-      replicas_(std::make_unique<detail::Replicas>(*engine_)) {}
+      replicas_(std::make_shared<detail::Replicas>(*engine_)) {
+  Monitor::enrol(*this);
+}
 
 Pool::~Pool() { close(); }
 
@@ -85,15 +87,6 @@ void Pool::close() noexcept {
   const detail::TimePoint deadline = detail::monotonic_now() + longest_close;
   replicas_->close(deadline - longest_close / 2);
   engine_->close(deadline - detail::monotonic_now());
-}
-
-Monitor::Monitor(Pool& pool) : engine_(detail::Access::engine(pool)) {
-  detail::Access::engine(pool)->keep_statistics();
-}
-
-std::optional<Snapshot> Monitor::snapshot() const {
-  const std::shared_ptr<detail::Engine> engine = engine_.lock();
-  return engine ? engine->snapshot() : std::nullopt;
 }
 
 }  // namespace lumapool

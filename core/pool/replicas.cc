@@ -92,6 +92,7 @@ Replicas::List Replicas::rebuild() {
       auto replica = std::make_shared<Replica>();
       replica->url = url;
       replica->engine = Engine::start(replica_settings(*config, url));
+      if (primary_.statistics()->is_on()) replica->engine->keep_statistics();
       replicas_.push_back(std::move(replica));
     }
   }

@@ -25,7 +25,9 @@ struct Connection::OwnedRequest {
 
 Connection::Connection(std::shared_ptr<const Source> source, std::shared_ptr<const Config> config,
                        ConnectionHost& host)
-    : executor_(std::make_shared<Executor>(std::move(source), std::move(config))), host_(host) {}
+    : executor_(
+          std::make_shared<Executor>(std::move(source), std::move(config), host.statistics())),
+      host_(host) {}
 
 template <typename Step>
 void Connection::reporting(const Step& step) {
@@ -46,7 +48,7 @@ void Connection::note_foreign(std::string_view sql, std::optional<lumapool_error
   try {
     for (const AnalyzedStatement& statement : executor_->analysis_of(sql).statements) {
       footprint.before(statement);
-      if (!error) footprint.succeeded(statement);
+      if (!error) executor_->note_success(statement);
     }
     if (error) footprint.failed(*error);
   } catch (const UsageError&) {
@@ -209,12 +211,20 @@ void Connection::read_rest(Duration budget, ResultSink sink) {
   });
 }
 
+// The borrower wants no more rows. False if the executor may not be touched.
+bool Connection::stop_streaming() noexcept {
+  streaming_ = nullptr;
+  if (link().is_lost() || is_inherited()) return false;
+  executor_->meter().finish();
+  return true;
+}
+
 void Connection::forget(Cursor& cursor) noexcept {
   cursors_.remove(&cursor);
   if (streaming_ != &cursor) return;
-  streaming_ = nullptr;
+  if (!stop_streaming()) return;
   // Elsewhere the unread rows wait for the next statement, or for a worker. Here they hold a lock.
-  if (!link().has(LUMAPOOL_IN_PROCESS) || link().is_lost() || is_inherited()) return;
+  if (!link().has(LUMAPOOL_IN_PROCESS)) return;
   try {
     executor_->discard_open();
   } catch (const std::exception&) {
@@ -225,7 +235,7 @@ void Connection::forget(Cursor& cursor) noexcept {
 bool Connection::end_borrow() noexcept {
   for (Cursor* cursor : cursors_) cursor->orphan();
   cursors_.clear();
-  streaming_ = nullptr;
+  if (streaming_ != nullptr) stop_streaming();
   outer_deadline_ = never;
   return !is_inherited() && !link().is_lost() && !executor_->is_open() &&
          !executor_->footprint().needs_rollback();

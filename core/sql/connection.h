@@ -58,6 +58,7 @@ class Connection {
   struct OwnedRequest;
 
   void check_usable() const;
+  bool stop_streaming() noexcept;
   template <typename Step>
   void reporting(const Step& step);
   std::int64_t perform(const Request& request, ResultSink sink, bool may_stream);

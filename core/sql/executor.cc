@@ -7,8 +7,11 @@
 
 namespace lumapool::detail {
 
-Executor::Executor(std::shared_ptr<const Source> source, std::shared_ptr<const Config> config)
-    : config_(std::move(config)), link_(std::move(source), *config_) {}
+Executor::Executor(std::shared_ptr<const Source> source, std::shared_ptr<const Config> config,
+                   std::shared_ptr<Statistics> statistics)
+    : config_(std::move(config)),
+      link_(std::move(source), *config_),
+      meter_(std::move(statistics)) {}
 
 std::int64_t Executor::run(const Request& request, ResultSink sink) {
   return run_all(look_up(request, 1), request.scope, sink);
@@ -34,11 +37,14 @@ std::int64_t Executor::run_batch(const Request& request, std::size_t rows) {
   footprint_.before(statement);
   running_ = &sql;
   statement_ = &statement;
+  start_meter(sql);
   DriverError error;
   if (!prepare(error) || driver().execute_batch(sql.handle, parameters_.for_statement(statement),
                                                 rows, &changed, &error) != LUMAPOOL_OK) {
     fail_statement(error);
   }
+  meter_.count_rows(changed);
+  meter_.finish();
   complete();
   tidy();
   return changed;
@@ -72,11 +78,16 @@ CachedSql& Executor::look_up(const Request& request, std::size_t rows) {
 std::int64_t Executor::run_all(CachedSql& sql, Scope scope, ResultSink sink) {
   std::int64_t changed = 0;
   const std::size_t count = sql.analysis.statements.size();
-  // By index: the last statement's end may evict `sql`.
-  for (std::size_t index = 0; index < count; ++index) {
-    start(sql, sql.analysis.statements[index], LUMAPOOL_FETCH_ALL);
-    announce(sink);
-    changed += read_rest(sink);
+  try {
+    // By index: the last statement's end may evict `sql`.
+    for (std::size_t index = 0; index < count; ++index) {
+      start(sql, sql.analysis.statements[index], LUMAPOOL_FETCH_ALL);
+      announce(sink);
+      changed += read_rest(sink);
+    }
+  } catch (...) {
+    meter_.fail(LUMAPOOL_ERROR_USAGE, "");  // If it was not the driver that ended the script.
+    throw;
   }
   if (scope == Scope::one_verb && footprint_.in_transaction()) throw_transaction_left_open();
   return changed;
@@ -93,6 +104,7 @@ void Executor::start(CachedSql& sql, const AnalyzedStatement& statement, lumapoo
   running_ = &sql;
   statement_ = &statement;
   const Value* parameters = parameters_.for_statement(statement);
+  if (statement_ == sql.analysis.statements.data()) start_meter(sql);
 
   DriverError error;
   if (send(parameters, mode, error)) return;
@@ -146,7 +158,10 @@ const Value* Executor::fetch() {
   const Value* row = nullptr;
   DriverError error;
   const lumapool_status status = driver().fetch(running_->handle, &row, &error);
-  if (status == LUMAPOOL_OK) return row;
+  if (status == LUMAPOOL_OK) {
+    meter_.count_rows(1);
+    return row;
+  }
   if (status == LUMAPOOL_FAILED) {
     close_result(error);
     fail_statement(error);
@@ -165,6 +180,7 @@ std::int64_t Executor::read_rest(ResultSink sink) {
       if (row != nullptr && sink) sink({result_.column_names, result_.column_count}, row);
     }
     changed += result_.changed;
+    if (result_.column_count == 0) meter_.count_rows(result_.changed);
     result_ = {};
     status = driver().next_result != nullptr
                  ? driver().next_result(running_->handle, &result_, &error)
@@ -193,6 +209,7 @@ void Executor::finish() {
   DriverError error;
   if (driver().close_result(running_->handle, &error) == LUMAPOOL_FAILED) fail_statement(error);
   const bool was_last = statement_ == &running_->analysis.statements.back() && !runs_own();
+  if (was_last) meter_.finish();
   complete();
   if (was_last) tidy();
 }
@@ -200,7 +217,7 @@ void Executor::finish() {
 void Executor::complete() {
   const AnalyzedStatement& statement = *statement_;
   forget_running();
-  footprint_.succeeded(statement);
+  note_success(statement);
   if (!footprint_.is_managed() || !link_.has(LUMAPOOL_DDL_COMMITS)) return;
   // Without a new transaction, what follows DDL or a procedure's COMMIT could not be rolled back.
   const bool may_commit = statement.state == StateEffect::maybe && !statement.is_preparable;
@@ -225,6 +242,7 @@ void Executor::fail_statement(DriverError& error) {
           ? fmt::format("statement {} of {}: ", statement_ - script.data() + 1, script.size())
           : "";
   const bool committing = statement_->commits;
+  meter_.fail(error.kind, error.sqlstate);
   if (error.kind == LUMAPOOL_ERROR_CONNECTION) link_.cut();
   // The schema has changed, so this statement is unlikely to be the only stale one.
   if (error.kind == LUMAPOOL_ERROR_STALE) cache_is_stale_ = true;
@@ -243,6 +261,7 @@ void Executor::fail(const DriverError& error, bool committing, const std::string
     // A server that refuses a commit has ended the transaction, unless it says otherwise.
     if (committing && link_.transaction_state() == LUMAPOOL_TRANSACTION_NONE) {
       footprint_.transaction_ended();
+      meter_.end_transaction(false);
     }
     error.raise(prefix + error.text());
   }

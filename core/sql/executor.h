@@ -12,6 +12,7 @@
 #include "core/sql/footprint.h"
 #include "core/sql/parameters.h"
 #include "core/sql/statement_cache.h"
+#include "core/statistics/meter.h"
 
 namespace lumapool::detail {
 
@@ -26,13 +27,20 @@ struct Request {
 
 class Executor {
  public:
-  Executor(std::shared_ptr<const Source> source, std::shared_ptr<const Config> config);
+  Executor(std::shared_ptr<const Source> source, std::shared_ptr<const Config> config,
+           std::shared_ptr<Statistics> statistics);
 
   [[nodiscard]] Link& link() { return link_; }
   [[nodiscard]] const Config& config() const { return *config_; }
   [[nodiscard]] Footprint& footprint() { return footprint_; }
   // Valid until the next call. Never blocks.
-  const Analysis& analysis_of(std::string_view sql) { return cache_.analysis_of(sql); }
+  const Analysis& analysis_of(std::string_view sql) { return cache_.find_foreign(sql).analysis; }
+
+  [[nodiscard]] Meter& meter() { return meter_; }
+  // For SQL that runs elsewhere, while the meter is on. Never blocks.
+  std::shared_ptr<Figures> figures_of(std::string_view sql);
+  // Tells the footprint and the meter.
+  void note_success(const AnalyzedStatement& statement);
 
   // Runs each statement to its final status, and returns the number of rows changed.
   std::int64_t run(const Request& request, ResultSink sink);
@@ -60,6 +68,7 @@ class Executor {
   CachedSql& look_up(const Request& request, std::size_t rows);
   std::int64_t run_all(CachedSql& sql, Scope scope, ResultSink sink);
   void start(CachedSql& sql, const AnalyzedStatement& statement, lumapool_fetch_mode mode);
+  void start_meter(CachedSql& sql);
   bool send(const Value* parameters, lumapool_fetch_mode mode, DriverError& error);
   bool prepare(DriverError& error);
   void announce(ResultSink sink);
@@ -81,6 +90,7 @@ class Executor {
   StatementCache cache_{link_, *config_};
   Footprint footprint_{link_, config_->reset};
   Parameters parameters_;
+  Meter meter_;
 
   CachedSql* running_ = nullptr;
   const AnalyzedStatement* statement_ = nullptr;  // Of running_.

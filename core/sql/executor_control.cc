@@ -46,6 +46,7 @@ void Executor::begin(Isolation isolation, bool read_only) {
   read_only_ = read_only;
   // Noted first: a BEGIN that fails halfway still needs its rollback.
   footprint_.began_managed();
+  meter_.begin_transaction();
   DriverError error;
   if (driver().begin(link_.handle(), static_cast<lumapool_isolation>(isolation), read_only ? 1 : 0,
                      &error) != LUMAPOOL_OK) {
@@ -59,6 +60,7 @@ void Executor::commit() {
   DriverError error;
   if (driver().commit(link_.handle(), &error) != LUMAPOOL_OK) fail(error, true);
   footprint_.transaction_ended();
+  meter_.end_transaction(true);
 }
 
 void Executor::rollback() {
@@ -68,6 +70,7 @@ void Executor::rollback() {
     fail(error);
   }
   footprint_.transaction_ended();
+  meter_.end_transaction(false);
 }
 
 lumapool_reset_outcome Executor::reset() {

@@ -36,7 +36,7 @@ void StatementCache::trim() {
   while (is_overfull()) evict(std::prev(recent_.end()));
 }
 
-const Analysis& StatementCache::analysis_of(std::string_view text) {
+CachedSql& StatementCache::find_foreign(std::string_view text) {
   for (auto next = recent_.end(); next != recent_.begin() && is_overfull();) {
     const auto oldest = std::prev(next);
     if (oldest->handle == nullptr) {
@@ -45,7 +45,7 @@ const Analysis& StatementCache::analysis_of(std::string_view text) {
       next = oldest;
     }
   }
-  return find(text).analysis;
+  return find(text);
 }
 
 bool StatementCache::is_overfull() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -11,12 +12,15 @@
 
 namespace lumapool::detail {
 
+class Figures;
+
 struct CachedSql {
   std::string text;
   Analysis analysis;
   // Whether `handle` stays prepared between runs. Else it is the statement that is running.
   bool keeps_handle = false;
   lumapool_statement* handle = nullptr;
+  std::shared_ptr<Figures> figures{};  // Of its fingerprint, while statistics are kept.
 };
 
 // Its calls may block in the driver. Its destructor does not: a disconnect frees the statements.
@@ -27,7 +31,7 @@ class StatementCache {
   // Valid until the next call. Throws what analyze() throws.
   CachedSql& find(std::string_view text);
   // The same for SQL that runs elsewhere, without a call into the driver.
-  const Analysis& analysis_of(std::string_view text);
+  CachedSql& find_foreign(std::string_view text);
   void finalize(CachedSql& sql);
   // After a run: lets go of all that is not to be kept.
   void trim();

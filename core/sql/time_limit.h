@@ -15,6 +15,7 @@ namespace lumapool::detail {
 class ConnectionHost {
  public:
   [[nodiscard]] virtual Duration statement_timeout() const noexcept = 0;
+  [[nodiscard]] virtual std::shared_ptr<Statistics> statistics() const = 0;
   // Has the housekeeper call TimeLimit::expire by then.
   virtual void wake_by(TimePoint deadline) noexcept = 0;
   virtual void run_on_worker(std::function<void()> job) = 0;

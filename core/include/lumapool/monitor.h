@@ -3,8 +3,11 @@
 
 #include <array>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <source_location>
 #include <string>
@@ -12,6 +15,7 @@
 #include <vector>
 
 #include "lumapool/pool.h"
+#include "lumapool/sql_statistics.h"
 
 namespace lumapool {
 
@@ -25,6 +29,8 @@ struct Histogram {
 
   std::array<std::uint64_t, bounds.size() + 1> counts{};  ///< For each bucket, not cumulative.
   std::chrono::duration<double> sum{};
+
+  [[nodiscard]] std::uint64_t count() const { return std::reduce(counts.begin(), counts.end()); }
 };
 
 enum class CloseReason : std::uint8_t {
@@ -53,6 +59,19 @@ struct Counters {
   std::array<std::uint64_t, close_reason_names.size()> closes{};
 };
 
+/// Of all statements and transactions, since statistics were turned on.
+struct SqlTotals {
+  Histogram statement_time;
+  Histogram transaction_time;
+  int running = 0;
+  std::uint64_t errors = 0;
+  std::uint64_t rows = 0;          ///< Read or changed.
+  std::uint64_t cache_hits = 0;    ///< Statements that were still prepared.
+  std::uint64_t cache_misses = 0;  ///< Statements that were prepared, to be kept.
+  std::uint64_t commits = 0;
+  std::uint64_t rollbacks = 0;  ///< With the transactions that were lost with their connection.
+};
+
 struct ConnectionSnapshot {
   enum class State : std::uint8_t { idle, active, validating, cleaning };
 
@@ -64,7 +83,12 @@ struct ConnectionSnapshot {
   std::uint64_t borrows = 0;
   std::source_location borrowed_at{};  ///< While active.
   bool holder_is_waiting = false;      ///< The thread that borrowed it waits for another.
+  std::uint64_t statement_id = 0;      ///< Of the statement that it is running, or 0.
+  std::chrono::nanoseconds running_for{};
 };
+
+inline constexpr auto connection_state_names =
+    std::to_array<std::string_view>({"idle", "active", "validating", "cleaning"});
 
 /// Holds no password, bound value or SQL literal.
 struct Snapshot {
@@ -79,6 +103,11 @@ struct Snapshot {
   Histogram connect_time;
   std::vector<ConnectionSnapshot> connections;
   std::string connect_error;  ///< Why connects are failing, if they are.
+
+  SqlTotals sql;
+  std::vector<StatementStatistics> statements;  ///< By total time, the longest first.
+  std::vector<SlowStatement> slow_statements;   ///< The latest first.
+  std::vector<RecentError> recent_errors;       ///< The latest first.
 };
 
 /// Watches a pool without keeping it alive, and turns its statistics on. Safe from any thread.
@@ -86,11 +115,33 @@ class LUMAPOOL_API Monitor {
  public:
   explicit Monitor(Pool& pool);
 
-  /// Nothing once the pool is closed. It touches no connection.
-  [[nodiscard]] std::optional<Snapshot> snapshot() const;
+  /// Every Pool of the process. From the first call on, new pools keep statistics from their start.
+  static std::vector<Monitor> all();
+  /// The pools that serve this one's replica transactions. They exist from the first of those.
+  [[nodiscard]] std::vector<Monitor> replicas() const;
+
+  /// Tells pools apart, as names may not. Later pools have greater ones.
+  [[nodiscard]] std::uint64_t pool_id() const { return id_; }
+  /// Whether the pool and its last lease have been destroyed.
+  [[nodiscard]] bool is_gone() const { return engine_.expired(); }
+
+  /// Nothing once the pool is closed. It touches no connection. Statements that are running come
+  /// after the `most_statements` heaviest, if they are not among them.
+  [[nodiscard]] std::optional<Snapshot> snapshot(
+      std::size_t most_statements = std::numeric_limits<std::size_t>::max()) const;
 
  private:
+  friend class Pool;
+
+  Monitor(const std::shared_ptr<detail::Engine>& engine,
+          const std::shared_ptr<detail::Replicas>& replicas);
+  static void enrol(Pool& pool);
+  void turn_on() const;
+  [[nodiscard]] std::vector<std::shared_ptr<detail::Engine>> replica_engines() const;
+
+  std::uint64_t id_;
   std::weak_ptr<detail::Engine> engine_;
+  std::weak_ptr<detail::Replicas> replicas_;
 };
 
 }  // namespace lumapool

@@ -122,6 +122,7 @@ class LUMAPOOL_API Pool : public detail::Verbs<Pool> {
   void close() noexcept;
 
  private:
+  friend class Monitor;
   friend class Verbs<Pool>;
   friend struct detail::Access;
 
@@ -133,7 +134,7 @@ class LUMAPOOL_API Pool : public detail::Verbs<Pool> {
                        Place where);
 
   std::shared_ptr<detail::Engine> engine_;
-  std::unique_ptr<detail::Replicas> replicas_;
+  std::shared_ptr<detail::Replicas> replicas_;
 };
 
 }  // namespace lumapool

@@ -10,10 +10,11 @@
 
 namespace lumapool::detail {
 
-// For a counter with one writer at a time, which needs no locked instruction.
+// For a counter with one writer at a time, which needs no locked instruction. A reader that
+// acquires the new value also sees what the writer counted before it.
 template <typename T>
 void add_alone(std::atomic<T>& counter, std::type_identity_t<T> amount) noexcept {
-  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_release);
 }
 
 class LiveHistogram {
