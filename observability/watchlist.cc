@@ -1,28 +1,63 @@
 #include "observability/watchlist.h"
 
-#include <set>
+#include "observability/status_json.h"
 
 namespace lumapool::metrics::detail {
 
-void Watchlist::add(Monitor pool) {
+void Watchlist::add(const Monitor& pool) {
   const std::scoped_lock lock(mutex_);
-  pools_.push_back(std::move(pool));
+  // Here too, or short-lived pools would pile up while nobody scrapes.
+  std::erase_if(pools_, [&](const auto& item) {
+    if (!item.second.monitor.is_gone()) return false;
+    names_.erase(item.second.name);
+    return true;
+  });
+  pools_.try_emplace(pool.pool_id(), pool);
 }
 
-std::vector<Snapshot> Watchlist::read() {
+void Watchlist::add_all() {
   const std::scoped_lock lock(mutex_);
-  std::vector<Snapshot> snapshots;
-  std::set<std::string> names;
-  std::erase_if(pools_, [&](const Monitor& pool) {
-    std::optional<Snapshot> snapshot = pool.snapshot();
-    if (!snapshot) return true;
-    const std::string name = snapshot->pool_name;
-    for (int twin = 2; !names.insert(snapshot->pool_name).second; ++twin) {
-      snapshot->pool_name = name + " #" + std::to_string(twin);
+  watches_all_ = true;
+  find_new_pools();
+}
+
+void Watchlist::find_new_pools() {
+  if (watches_all_) {
+    for (const Monitor& pool : Monitor::all()) pools_.try_emplace(pool.pool_id(), pool);
+  }
+  for (const auto& [id, pool] : pools_) {
+    for (const Monitor& replica : pool.monitor.replicas()) {
+      pools_.try_emplace(replica.pool_id(), replica);
     }
+  }
+}
+
+std::string Watchlist::claim_name(const std::string& wanted) {
+  std::string name = wanted;
+  for (int twin = 2; !names_.insert(name).second; ++twin) {
+    name = wanted + " #" + std::to_string(twin);
+  }
+  return name;
+}
+
+std::vector<Snapshot> Watchlist::read(std::size_t most_statements) {
+  const std::scoped_lock lock(mutex_);
+  find_new_pools();
+  std::vector<Snapshot> snapshots;
+  // Older pools come first, so the name of one that has closed is free for its successor.
+  for (auto next = pools_.begin(); next != pools_.end();) {
+    auto& [monitor, name] = next->second;
+    std::optional<Snapshot> snapshot = monitor.snapshot(most_statements);
+    if (!snapshot) {
+      names_.erase(name);
+      next = pools_.erase(next);
+      continue;
+    }
+    if (name.empty()) name = claim_name(as_utf8(snapshot->pool_name));
+    snapshot->pool_name = name;
     snapshots.push_back(std::move(*snapshot));
-    return false;
-  });
+    ++next;
+  }
   return snapshots;
 }
 

@@ -43,6 +43,8 @@ class LUMAPOOL_API Collector : public prometheus::Collectable {
 
   /// Turns the pool's statistics on, and shows it and its replicas until it closes.
   void watch(Pool& pool);
+  /// The same for every pool of the process, now and later, such as those of qt::install().
+  void watch_all();
 
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
 
@@ -63,6 +65,7 @@ class LUMAPOOL_API Server {
 
   /// As in Collector.
   void watch(Pool& pool) { collector_.watch(pool); }
+  void watch_all() { collector_.watch_all(); }
 
   [[nodiscard]] int port() const;
 
