@@ -243,6 +243,10 @@ void Proxy::freeze() {
   relay_->change([](Network& network) { network.set_frozen(network.frozen = true); });
 }
 
+void Proxy::serve_new_connections() {
+  relay_->change([](Network& network) { network.frozen = false; });
+}
+
 void Proxy::thaw() {
   relay_->change([](Network& network) { network.set_frozen(network.frozen = false); });
 }

@@ -30,6 +30,8 @@ class Proxy {
   void freeze_existing();
   /// New connections are accepted and then frozen too.
   void freeze();
+  /// New connections work again, and the frozen ones stay so.
+  void serve_new_connections();
   /// Everything flows again, starting with what was held back.
   void thaw();
 
