@@ -97,6 +97,29 @@ TEST_P(ServerFaults, AfterSilentLossABorrowFailsAndThenThePoolHeals) {
   network.cut();
 }
 
+TEST_P(ServerFaults, ReadingStatsSendsNothingOnBusyConnections) {
+  Pool pool(config);
+  std::vector<Lease> leases = borrow(pool, 10);
+  const auto round_trips_of_queries = [&] {
+    const std::int64_t before = network.round_trips();
+    std::vector<std::jthread> threads;
+    threads.reserve(leases.size());
+    for (Lease& lease : leases) {
+      threads.emplace_back([&lease] {
+        for (int i = 0; i < 20; ++i) EXPECT_EQ(lease.query_value<int>("SELECT ? + 0", i), i);
+      });
+    }
+    threads.clear();
+    return network.round_trips() - before;
+  };
+  round_trips_of_queries();  // Prepares them.
+  const std::int64_t unwatched = round_trips_of_queries();
+  const std::jthread watcher([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) EXPECT_EQ(pool.stats().active, 10);
+  });
+  EXPECT_EQ(round_trips_of_queries(), unwatched);
+}
+
 // Stopping a server is slow, so one outage serves every route to it.
 class Outage : public testing::TestWithParam<Target> {};
 INSTANTIATE_FOR_ROUTES(Outage, route.plugin == route.name);
