@@ -226,6 +226,10 @@ void Executor::complete() {
 }
 
 void Executor::forget_running() {
+  // MySQL ties a prepared statement to the database and sql_mode that it was prepared under.
+  if (statement_->state == StateEffect::changes && link_.info().syntax == LUMAPOOL_SYNTAX_MYSQL) {
+    cache_.finalize_all();
+  }
   if (!running_->keeps_handle) cache_.finalize(*running_);
   running_ = nullptr;
 }

@@ -81,9 +81,9 @@ lumapool_transaction_state Connection::transaction_state() noexcept {
 }
 
 // An error packet carries no status, though the statement may have begun or ended a transaction.
-// A ping's answer does.
+// The answer to an empty statement does.
 void Connection::fail(const Failure& failure) {
-  if (failure.kind != LUMAPOOL_ERROR_CONNECTION) mysql_ping(handle_.get());
+  if (failure.kind != LUMAPOOL_ERROR_CONNECTION) mysql_query(handle_.get(), "DO 0");
   throw Failure(failure);
 }
 

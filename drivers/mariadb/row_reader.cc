@@ -57,8 +57,8 @@ void RowReader::describe(std::span<const MYSQL_FIELD> fields, lumapool_result& r
     Column& column = columns_[index];
     column.type = cell_type(field);
     column.is_unsigned = (field.flags & UNSIGNED_FLAG) != 0;
-    // An aggregate of a BIT column has its type, but comes as digits.
-    column.is_bits = field.type == MYSQL_TYPE_BIT && *field.org_table != '\0';
+    // An expression of type BIT comes as digits, and only this flag tells it from a column.
+    column.is_bits = field.type == MYSQL_TYPE_BIT && (field.flags & BINARY_FLAG) == 0;
     if (field.type == MYSQL_TYPE_BIT && !column.is_bits) column.type = LUMAPOOL_TEXT;
     if (column.buffer.empty()) column.buffer.resize(least_buffer);
     names_[index++] = {field.name, std::strlen(field.name)};

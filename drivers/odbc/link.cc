@@ -4,6 +4,8 @@
 #include <array>
 #include <new>
 
+#include "drivers/odbc/sqlite_database.h"
+
 namespace lumapool::drivers::odbc {
 namespace {
 
@@ -56,7 +58,11 @@ Link::Link(const Source& source)
       backend_(likely_backend(make_)) {
   SQLSetEnvAttr(environment_.get(), SQL_ATTR_ODBC_VERSION, as_pointer(SQL_OV_ODBC3), 0);
   connection_.reset(allocate(SQL_HANDLE_DBC, environment_.get()));
-  connect(source);
+  if (make_ == Make::sqlite) {
+    sqlite_database_ = sqlite_database_opened_by([&] { connect(source); });
+  } else {
+    connect(source);
+  }
   const std::string product = info(SQL_DBMS_NAME);
   backend_ = backend_named(product);
   is_mariadb_ = product == "MariaDB";
@@ -124,7 +130,9 @@ void Link::disconnect() noexcept {
   // Some drivers refuse to disconnect in a transaction, and some commit it. These two do neither.
   const bool just_hangs_up = make_ == Make::psqlodbc || make_ == Make::mariadb;
   if (!just_hangs_up && !is_in_autocommit()) SQLEndTran(SQL_HANDLE_DBC, get(), SQL_ROLLBACK);
-  SQLDisconnect(get());
+  if (!SQL_SUCCEEDED(SQLDisconnect(get())) && sqlite_database_ != nullptr) {
+    close_sqlite_database(sqlite_database_);
+  }
 }
 
 void Link::set_running(SQLHSTMT statement) {

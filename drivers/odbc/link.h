@@ -72,6 +72,7 @@ class Link {
   Backend backend_;
   bool is_mariadb_ = false;  // The server, as against MySQL.
   bool connected_ = false;
+  void* sqlite_database_ = nullptr;
   std::mutex running_mutex_;
   SQLHSTMT running_ = nullptr;
 };

@@ -78,10 +78,9 @@ void Source::find_driver() {
            listed(dsn_names()) + ". The drivers are: " + listed(driver_names()));
   }
   if (driver.empty()) {
-    // A server's URL, mistaken for a DSN, may hold a password.
-    const std::string name = dsn_.find_first_of(":@") == std::string::npos ? "'" + dsn_ + "' " : "";
-    refuse("the ODBC DSN " + name + "is not in odbc.ini, or names no driver there. The DSNs are: " +
-           listed(dsn_names()) + ". `odbcinst -j` shows where the files are");
+    refuse("the ODBC DSN '" + dsn_ +
+           "' is not in odbc.ini, or names no driver there. The DSNs are: " + listed(dsn_names()) +
+           ". `odbcinst -j` shows where the files are");
   }
   const std::string library = driver_library(driver);
   if (library.empty() && !mentions(driver, "/") && !mentions(driver, ".so")) {

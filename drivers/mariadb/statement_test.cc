@@ -1,0 +1,112 @@
+// statement_test.cc: the mariadb plugin's protocols, types and bulk batches.
+#include <gmock/gmock.h>
+#include <lumapool/lumapool.h>
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "tests/support/proxy.h"
+#include "tests/support/target.h"
+
+namespace lumapool::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class MariadbStatement : public testing::Test {
+ protected:
+  Proxy proxy{shared_mariadb().port()};
+  Pool pool{target("mariadb").login(proxy.port()).as<Config>()};
+  Lease lease = pool.acquire();
+};
+
+TEST_F(MariadbStatement, ANewOneTakesOneRoundTrip) {
+  const auto before = proxy.round_trips();
+  for (int addend = 0; addend < 10; ++addend) {
+    EXPECT_EQ(lease.query_value<int>("SELECT ? + " + std::to_string(addend), 1), addend + 1);
+  }
+  EXPECT_EQ(proxy.round_trips() - before, 10);
+}
+
+TEST_F(MariadbStatement, OneThatCannotBePreparedStillRuns) {
+  lease.execute("PREPARE mine FROM 'SELECT 1.5e0, NULL, x''00'''");
+  using Cells = std::tuple<double, std::optional<int>, Blob>;
+  EXPECT_EQ(lease.query_value<Cells>("EXECUTE mine"), Cells(1.5, std::nullopt, Blob(1)));
+  EXPECT_THROW(lease.execute("EXECUTE IMMEDIATE 'SELECT (SELECT 1 FROM seq_1_to_2 WHERE s.seq > 5)"
+                             " FROM seq_1_to_9 s'"),
+               SqlError);
+  EXPECT_EQ(lease.query_value<int>("SELECT 42"), 42);
+}
+
+TEST_F(MariadbStatement, UnsignedBitsAndLongTimesAreExact) {
+  constexpr auto most = std::numeric_limits<std::uint64_t>::max();
+  lease.execute("CREATE TEMPORARY TABLE wide (u BIGINT UNSIGNED, b BIT(10), f FLOAT, t TIME(6))");
+  lease.execute("INSERT INTO wide VALUES (?, 513, ?, '800:00:00.000001')", most, 0.1F);
+  using Wide = std::tuple<std::uint64_t, int, float, std::string>;
+  EXPECT_EQ(lease.query_value<Wide>("SELECT * FROM wide"),
+            Wide(most, 513, 0.1F, "800:00:00.000001"));
+  EXPECT_EQ(lease.query_value<int>("EXECUTE IMMEDIATE 'SELECT b FROM wide'"), 513);
+  for (const char* sql :
+       {"SELECT max(b) FROM wide", "SELECT coalesce(b) FROM wide", "SELECT (SELECT b FROM wide)",
+        "SELECT * FROM (SELECT b FROM wide) w", "SELECT b FROM wide UNION SELECT b FROM wide",
+        "SELECT max(b) FROM wide GROUP BY f", "SELECT DISTINCT b FROM wide"}) {
+    EXPECT_EQ(lease.query_value<int>(sql), 513) << sql;
+  }
+}
+
+TEST_F(MariadbStatement, ABatchGoesInBulkWithEveryType) {
+  using Line = std::tuple<int, std::optional<std::string>, double, Decimal, Blob, Date, TimeOfDay,
+                          std::optional<Timestamp>>;
+  lease.execute(
+      "CREATE TEMPORARY TABLE line (id INT PRIMARY KEY, s TEXT, r DOUBLE, n DECIMAL(30, 2), b BLOB,"
+      " d DATE, t TIME(6), ts DATETIME(6))");
+  std::vector<Line> lines;
+  std::vector<int> ids;
+  for (int id = 0; id < 500; ++id) {
+    lines.emplace_back(id, std::string(id, 'x') + "😀", id / 7.0,
+                       Decimal("12345678901234567890.25"), Blob(id % 4), 1969y / 12 / 31,
+                       id * 1'000'001us, Timestamp(-id * 999us));
+    if (id % 3 == 0) std::get<1>(lines.back()).reset();
+    if (id < 100) std::get<7>(lines.back()).reset();
+    ids.push_back(id);
+  }
+  const auto before = proxy.round_trips();
+  EXPECT_EQ(lease.execute_batch("INSERT INTO line VALUES (?, ?, ?, ?, ?, ?, ?, ?)", lines), 500);
+  EXPECT_TRUE(lease.query_all<Line>("SELECT * FROM line") == lines);
+  EXPECT_EQ(lease.execute_batch("UPDATE line SET d = d WHERE id = ?", ids), 500);
+  EXPECT_EQ(lease.execute_batch("DELETE FROM line WHERE id = ?", ids), 500);
+  EXPECT_LT(proxy.round_trips() - before, 30);
+
+  EXPECT_EQ(lease.execute_batch("INSERT INTO line (id) SELECT ?", ids),
+            500);  // It has no bulk form.
+  EXPECT_EQ(lease.execute_batch("DELETE FROM line WHERE id = ? RETURNING id", ids), 500);
+}
+
+TEST_F(MariadbStatement, KeptOnesMakeWayAtTheServersLimit) {
+  const auto limit = lease.query_value<std::string>("SELECT @@max_prepared_stmt_count");
+  shared_mariadb().admin("SET GLOBAL max_prepared_stmt_count = 5");
+  for (int run = 0; run < 30; ++run) {
+    EXPECT_EQ(lease.query_value<int>("SELECT ? + " + std::to_string(run % 10), 0), run % 10);
+  }
+  shared_mariadb().admin("SET GLOBAL max_prepared_stmt_count = 0");
+  EXPECT_THROW(lease.execute("SELECT 'new'"), SqlError);
+  shared_mariadb().admin("SET GLOBAL max_prepared_stmt_count = " + limit);
+}
+
+TEST_F(MariadbStatement, AProcedureRunsAgainWithOtherResults) {
+  lease.execute(
+      "CREATE OR REPLACE PROCEDURE shapes(n INT) BEGIN IF n > 0 THEN SELECT 'a' AS one; END IF;"
+      " IF n > 1 THEN SELECT 1, 2; END IF; IF n > 2 THEN SIGNAL SQLSTATE '45000'; END IF; END");
+  for (const int results : {2, 1, 0, 1, 2}) {
+    Rows rows = lease.query("CALL shapes(?)", results);
+    EXPECT_EQ(rows.column_names().size(), results > 0 ? 1 : 0);
+    EXPECT_EQ(rows.next_result(), results > 1);
+    EXPECT_THROW(lease.execute("CALL shapes(?)", 3), SqlError);
+  }
+}
+
+}  // namespace
+}  // namespace lumapool::test
