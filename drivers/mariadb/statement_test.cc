@@ -19,7 +19,11 @@ using namespace std::chrono_literals;
 class MariadbStatement : public testing::Test {
  protected:
   Proxy proxy{shared_mariadb().port()};
-  Pool pool{target("mariadb").login(proxy.port()).as<Config>()};
+  Pool pool{[&] {
+    auto config = target("mariadb").login(proxy.port()).as<Config>();
+    config.maximum_pool_size = 1;  // A spare connection's round trips would be counted too.
+    return config;
+  }()};
   Lease lease = pool.acquire();
 };
 
