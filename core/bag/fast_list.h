@@ -21,6 +21,7 @@ class FastList {
   }
 
   void clear() noexcept { items_.clear(); }
+  [[nodiscard]] bool empty() const noexcept { return items_.empty(); }
   [[nodiscard]] auto begin() const noexcept { return items_.begin(); }
   [[nodiscard]] auto end() const noexcept { return items_.end(); }
 

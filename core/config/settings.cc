@@ -120,10 +120,12 @@ Config checked(Config config) {
   if (!config.password.empty() && !config.password_file.empty()) {
     throw ConfigError("password and password_file are both set, but only one may be");
   }
-  if (config.server_role == ServerRole::automatic) {
-    config.server_role = config.failover_urls.empty() ? ServerRole::any : ServerRole::primary;
-  }
   return config;
+}
+
+ServerRole wanted_role(const Config& config) {
+  if (config.server_role != ServerRole::automatic) return config.server_role;
+  return config.failover_urls.empty() ? ServerRole::any : ServerRole::primary;
 }
 
 bool needs_new_connections(const Config& before, const Config& after) {

@@ -45,8 +45,11 @@ std::string show_duration(std::chrono::milliseconds duration);
 
 // Throws a ConfigError that names the setting, its value and what is allowed.
 void check_setting(const Setting& setting, const Config& config);
-// Checks them all, and against each other, and resolves an automatic server_role.
+// Checks them all, and against each other.
 Config checked(Config config);
+
+// Never automatic.
+ServerRole wanted_role(const Config& config);
 
 bool needs_new_connections(const Config& before, const Config& after);
 

@@ -6,6 +6,7 @@
 
 #include "core/config/credentials.h"
 #include "core/config/secrets.h"
+#include "core/platform/exit.h"
 #include "lumapool/errors.h"
 
 namespace lumapool::detail {
@@ -23,6 +24,10 @@ Source::Source(std::string url, const lumapool_driver& driver)
 
 Source::~Source() {
   if (shared_ != nullptr && driver_.destroy_shared != nullptr) driver_.destroy_shared(shared_);
+}
+
+void Source::note_connect(bool succeeded) const {
+  if (!(succeeded ? has_succeeded_ : has_failed_).exchange(true)) run_before_known_exit_handlers();
 }
 
 std::string DriverError::text() const {
@@ -78,7 +83,9 @@ Link::Link(std::shared_ptr<const Source> source, const Config& config)
   info_.socket = -1;
 
   DriverError error;
-  if (driver().connect(&request, &handle_, &info_, &error) != LUMAPOOL_OK) {
+  const bool connected = driver().connect(&request, &handle_, &info_, &error) == LUMAPOOL_OK;
+  source_->note_connect(connected);
+  if (!connected) {
     if (error.kind == LUMAPOOL_ERROR_USAGE) error.kind = LUMAPOOL_ERROR_CONFIG;
     if (error.kind != LUMAPOOL_ERROR_CONFIG && error.kind != LUMAPOOL_ERROR_LOGIN) {
       error.kind = LUMAPOOL_ERROR_CONNECTION;
@@ -94,6 +101,11 @@ Link::Link(std::shared_ptr<const Source> source, const Config& config)
 }
 
 Link::~Link() {
+  const ExitDelay delay;
+  if (is_exiting() && !has(LUMAPOOL_IN_PROCESS)) {
+    leave_to_the_kernel(handle_);
+    return;
+  }
   driver().disconnect(handle_);
   if (socket_) socket_->await_hang_up(longest_goodbye);
 }

@@ -22,11 +22,15 @@ class Source {
   [[nodiscard]] const std::string& url() const { return url_; }
   [[nodiscard]] const lumapool_driver& driver() const { return driver_; }
   [[nodiscard]] void* shared() const { return shared_; }
+  // The client library has now set up all that this URL needs.
+  void note_connect(bool succeeded) const;
 
  private:
   std::string url_;
   lumapool_driver driver_;
   void* shared_;
+  mutable std::atomic<bool> has_failed_{false};
+  mutable std::atomic<bool> has_succeeded_{false};
 };
 
 // A lumapool_error that is cheap to make: most calls never write to it.

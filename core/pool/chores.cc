@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/config/secrets.h"
+#include "core/config/settings.h"
 #include "core/pool/loan.h"
 
 namespace lumapool::detail {
@@ -34,13 +35,14 @@ ChoreOutcome attempt(Connection& connection, CloseReason on_failure, const Work&
 }
 
 void call_back(const std::function<void(Lease&)>& callback, Connection& connection) {
-  if (!callback) return;
+  if (!callback || !connection.host().may_call_back()) return;
   Loan loan(connection);
   callback(loan.lease());
 }
 
 void set_up(Connection& connection) {
   Executor& executor = connection.executor();
+  if (!connection.host().may_call_back()) throw PoolClosedError("the pool is closed");
   executor.footprint().forget();
   executor.run({executor.config().connection_init_sql}, {});
   call_back(executor.config().after_connect, connection);
@@ -54,7 +56,7 @@ void set_up(Connection& connection) {
 
 // Empty if the server has the role that is wanted, or cannot tell.
 std::string role_problem(Executor& executor) {
-  const ServerRole wanted = executor.config().server_role;
+  const ServerRole wanted = wanted_role(executor.config());
   const char* question = executor.link().info().is_replica_sql;
   if (wanted == ServerRole::any || question == nullptr) return "";
   const bool is_replica = executor.run_own(question) != "0";

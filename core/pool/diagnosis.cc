@@ -65,13 +65,11 @@ std::string explain_deadlock(const Snapshot& pool) {
          list_holders(pool);
 }
 
-std::string explain_timeout(const Snapshot& pool, Duration waited) {
+std::string explain_shortage(const Snapshot& pool) {
   const Stats& stats = pool.stats;
-  std::string text = fmt::format(
-      "pool '{}': no connection after {}; {} active, {} idle, {} opening, {} waiting, of at most "
-      "{}.",
-      pool.pool_name, show_elapsed(waited), stats.active, stats.idle, stats.opening, stats.waiting,
-      pool.maximum_pool_size);
+  std::string text =
+      fmt::format("{} active, {} idle, {} opening, {} waiting, of at most {}.", stats.active,
+                  stats.idle, stats.opening, stats.waiting, pool.maximum_pool_size);
   if (pool.suspended) text += " The pool is suspended.";
   if (!pool.connect_error.empty())
     text += fmt::format(" Last connect error: {}.", pool.connect_error);

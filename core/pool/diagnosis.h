@@ -17,6 +17,6 @@ std::string show_elapsed(Duration length);
 // Every connection is lent, and to a thread that waits for another.
 bool is_deadlocked(const Snapshot& pool);
 std::string explain_deadlock(const Snapshot& pool);
-std::string explain_timeout(const Snapshot& pool, Duration waited);
+std::string explain_shortage(const Snapshot& pool);
 
 }  // namespace lumapool::detail

@@ -14,8 +14,11 @@ constexpr Duration before_new_probe_at_first = 5s;
 
 }  // namespace
 
-Dialer::Plan Dialer::plan(const Need& need, TimePoint now) {
+Dialer::Plan Dialer::plan(Need need, TimePoint now) {
   Plan plan{.look_again = write_off_silent(need, now)};
+  if (now >= outdated_until_) outdated_.clear();
+  if (!outdated_.empty()) plan.look_again = std::min(plan.look_again, outdated_until_);
+  need.room -= static_cast<int>(outdated_.size());
   if (need.connects <= 0 || need.room <= 0) return plan;
   for (std::size_t offset = 0; offset < servers_.size(); ++offset) {
     const std::size_t server = (current_ + offset) % servers_.size();
@@ -113,6 +116,15 @@ void Dialer::forgive() {
   for (Server& server : servers_) server.failed = {};
 }
 
+void Dialer::start_over(std::size_t server_count, TimePoint now) {
+  Dialer fresh(server_count);
+  fresh.last_id_ = last_id_;
+  fresh.outdated_ = std::move(outdated_);
+  fresh.outdated_.insert(fresh.outdated_.end(), attempts_.begin(), attempts_.end());
+  fresh.outdated_until_ = now + before_new_probe;
+  *this = std::move(fresh);
+}
+
 TimePoint Dialer::all_failed_since() const {
   TimePoint since = never;
   for (const Server& server : servers_) {
@@ -122,7 +134,9 @@ TimePoint Dialer::all_failed_since() const {
 }
 
 void Dialer::forget(const Attempt& attempt) {
-  std::erase_if(attempts_, [&](const Attempt& other) { return other.id == attempt.id; });
+  for (std::vector<Attempt>* list : {&attempts_, &outdated_}) {
+    std::erase_if(*list, [&](const Attempt& other) { return other.id == attempt.id; });
+  }
 }
 
 }  // namespace lumapool::detail

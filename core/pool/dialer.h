@@ -36,13 +36,17 @@ class Dialer {
 
   explicit Dialer(std::size_t server_count) : servers_(server_count) {}
 
-  Plan plan(const Need& need, TimePoint now);
+  Plan plan(Need need, TimePoint now);
   // False if the connection is not wanted, as another server answered first.
   bool succeeded(const Attempt& attempt, TimePoint now);
   // False if that is old news, as the server has answered since.
   bool failed(const Attempt& attempt, TimePoint now, bool refused, double chance);
   // The settings have changed, so what failed may work now.
   void forgive();
+  // The servers are others now. Connects under way still take up room, for a while.
+  void start_over(std::size_t server_count, TimePoint now);
+  // It ended without an answer that matters.
+  void forget(const Attempt& attempt);
 
   [[nodiscard]] std::size_t current() const { return current_; }
   [[nodiscard]] int under_way() const { return static_cast<int>(attempts_.size()); }
@@ -60,10 +64,11 @@ class Dialer {
   void plan_for(std::size_t server, const Need& need, TimePoint now, Plan& plan);
   [[nodiscard]] TimePoint silent_since(const Attempt& attempt) const;
   [[nodiscard]] TimePoint given_up_at(std::size_t server) const;
-  void forget(const Attempt& attempt);
 
   std::vector<Server> servers_;
   std::vector<Attempt> attempts_;  // Oldest first, without those written off.
+  std::vector<Attempt> outdated_;
+  TimePoint outdated_until_{};
   std::size_t current_ = 0;
   bool trusted_ = false;  // The current server's latest connect succeeded.
   std::optional<Duration> usual_connect_;

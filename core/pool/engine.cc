@@ -8,7 +8,7 @@
 #include "core/config/secrets.h"
 #include "core/config/settings.h"
 #include "core/plugin/loader.h"
-#include "core/pool/diagnosis.h"
+#include "core/pool/workers.h"
 
 namespace lumapool::detail {
 namespace {
@@ -77,8 +77,8 @@ void Engine::await_first_connection() {
   awake_ = starting_ = true;
   wake_by(supply(began));
   const auto has_failed = [&] { return login_refused_ || dialer_.all_failed_since() >= began; };
-  connect_ended_.wait_until(lock.native(), after(began, config_->connection_timeout),
-                            [&] { return totals_.opened > 0 || has_failed(); });
+  progress_.wait_until(lock.native(), after(began, config_->connection_timeout),
+                       [&] { return totals_.opened > 0 || has_failed(); });
   starting_ = false;
   if (totals_.opened > 0) return;
   if (login_refused_ || (has_failed() && sources_.size() == 1))
@@ -119,7 +119,7 @@ void Engine::reconfigure(Config config) {
   dialer_.forgive();
   if (reconnects) {
     sources_.swap(sources);
-    dialer_ = Dialer(sources_.size());
+    dialer_.start_over(sources_.size(), now);
     connect_problems_.assign(sources_.size(), "");
     ++generation_;
     retire_where(CloseReason::evicted, [](Member&) { return true; }, now);
@@ -156,24 +156,32 @@ void Engine::set_suspended(bool suspended) {
 
 void Engine::close(Duration longest_wait) noexcept {
   if (is_inherited()) return;
-  TimePoint deadline;
+  // A waiter or a callback that this wakes may destroy the Pool.
+  const std::shared_ptr<Engine> alive = shared_from_this();
+  const TimePoint deadline = after(monotonic_now(), longest_wait);
   {
-    const Lock lock(*this);
-    if (std::exchange(closed_, true)) return;
-    const TimePoint now = read_clock();
-    deadline = after(now, longest_wait);
+    Lock lock(*this);
+    if (std::exchange(closed_, true)) {
+      // The first caller waits for the workers, so none of them may wait for it.
+      if (!Workers::is_worker_thread())
+        progress_.wait_until(lock.native(), deadline, [&] { return close_ended_.load(); });
+      return;
+    }
     while (Waiter* waiter = bag_.waiters().oldest()) bag_.dismiss(*waiter, closed_error());
-    retire_where(CloseReason::pool_closed, [](Member&) { return true; }, now);
+    retire_where(CloseReason::pool_closed, [](Member&) { return true; }, read_clock());
   }
   runtime_->drain_workers(deadline);
   log_.close();
+  bool leases_remain = false;
   {
     const Lock lock(*this);
-    for (Member* stuck : std::vector(in_chores_.begin(), in_chores_.end()))
-      abandon(*stuck, read_clock());
-    if (!members_.empty()) return;  // The housekeeper stays, for the leases' deadlines.
+    while (!in_chores_.empty()) abandon(**in_chores_.begin(), read_clock());
+    leases_remain = !members_.empty();
   }
-  runtime_->join_housekeeper();
+  if (!leases_remain) runtime_->join_housekeeper();  // Else it stays, for their deadlines.
+  const Lock lock(*this);
+  close_ended_ = true;
+  progress_.notify_all();
 }
 
 std::shared_ptr<const Config> Engine::config() const {

@@ -88,10 +88,11 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
     return statement_timeout_.load(std::memory_order_relaxed);
   }
   [[nodiscard]] std::shared_ptr<Statistics> statistics() const override { return statistics_; }
+  [[nodiscard]] bool may_call_back() const noexcept override { return !close_ended_; }
   void wake_by(TimePoint deadline) noexcept override;
   void run_on_worker(std::function<void()> job) override;
   void cancel_on_worker(std::shared_ptr<Executor> executor) override;
-  void on_connection_lost() override;
+  void on_connection_lost(Evidence evidence) override;
   void on_read_only_error() override;
 
  private:
@@ -138,6 +139,7 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   // engine_supply.cc
   TimePoint supply(TimePoint now);
   TimePoint take_census(Census& census, TimePoint now) const;
+  [[nodiscard]] bool is_awaited() const { return starting_ || bag_.waiters().size() > 0; }
   void dial(const Dialer::Attempt& attempt);
   void on_opened(const Dialer::Attempt& attempt, std::shared_ptr<Connection>& connection,
                  TimePoint now);
@@ -152,9 +154,10 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   void recall(const std::vector<Member*>& members, TimePoint now);
   std::vector<Member*> members_where(const std::function<bool(Member&)>& chosen);
   void retire_where(CloseReason reason, const std::function<bool(Member&)>& chosen, TimePoint now);
-  void suspect_all(TimePoint now);
+  void suspect_all(Evidence evidence, TimePoint now);
   void set_phase(Member& member, Phase phase, TimePoint now);
   void start_chore(Member& member, Phase phase, TimePoint now);
+  void do_chore(std::uint64_t id, Phase phase);
   void on_chore_done(Member& member, const ChoreOutcome& outcome, TimePoint now);
   void retire(Member& member, CloseReason reason, TimePoint now);
   void abandon(Member& member, TimePoint now);
@@ -197,7 +200,7 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   Log log_;
   Sources sources_;
   Dialer dialer_;
-  std::uint64_t generation_ = 0;  // Of sources_ and dialer_.
+  std::atomic<std::uint64_t> generation_{0};  // Of sources_. Changes under the lock.
   std::map<std::uint64_t, Member> members_;
   std::set<std::pair<TimePoint, std::uint64_t>> resting_;  // By last use.
   FastList<Member*> in_chores_;
@@ -206,13 +209,19 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   bool starting_ = false;
   bool suspended_ = false;
   bool closed_ = false;
+  std::atomic<bool> close_ended_{false};
   int growth_ = initial_growth;
-  std::condition_variable connect_ended_;
+  TimePoint last_validated_{};
+  int early_hang_ups_ = 0;  // In a row.
+  TimePoint refill_paused_until_{};
+  std::condition_variable progress_;  // A connect or the close has ended.
   std::exception_ptr connect_error_;
   std::vector<std::string> connect_problems_;  // For each server.
   bool login_refused_ = false;
   TimePoint next_connect_warning_ = TimePoint::min();
   TimePoint next_deadlock_warning_ = TimePoint::min();
+  std::string crowds_reason_;
+  TimePoint crowds_reason_until_{};
   ClockOffsets offsets_;
   std::minstd_rand random_{std::random_device()()};
 

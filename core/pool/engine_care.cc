@@ -1,6 +1,7 @@
 // engine_care.cc: decides what becomes of a connection in the pool's hands, and has workers do it.
 #include <fmt/format.h>
 
+#include "core/config/settings.h"
 #include "core/pool/diagnosis.h"
 #include "core/pool/engine.h"
 
@@ -51,22 +52,27 @@ void Engine::retire_where(CloseReason reason, const std::function<bool(Member&)>
   recall(leaving, now);
 }
 
-void Engine::suspect_all(TimePoint now) {
+void Engine::suspect_all(Evidence evidence, TimePoint now) {
   const auto suspects = members_where([](Member& member) { return !member.suspect; });
-  for (Member* member : suspects) member->suspect = true;
+  for (Member* member : suspects) {
+    // Where each validation that hangs would cost a thread, one goes ahead when somebody asks.
+    const bool waits = evidence == Evidence::silence && !member->can_be_cut();
+    (waits ? member->stale : member->suspect) = true;
+  }
+  last_validated_ = {};
   recall(suspects, now);
 }
 
-void Engine::on_connection_lost() {
+void Engine::on_connection_lost(Evidence evidence) {
   const Lock lock(*this);
   const TimePoint now = read_clock();
-  suspect_all(now);
+  suspect_all(evidence, now);
   wake_by(supply(now));
 }
 
 // It may be the borrower's own doing, so the servers are asked, as part of a validation.
 void Engine::on_read_only_error() {
-  if (config()->server_role == ServerRole::primary) on_connection_lost();
+  if (wanted_role(*config()) == ServerRole::primary) on_connection_lost(Evidence::error);
 }
 
 void Engine::set_phase(Member& member, Phase phase, TimePoint now) {
@@ -90,16 +96,33 @@ void Engine::start_chore(Member& member, Phase phase, TimePoint now) {
   } else {
     member.chore_is_doubtful = member.dirty = false;
   }
-  runtime_->post(Lane::chore, [this, alive = shared_from_this(), phase, id = member.id,
-                               connection = member.connection]() mutable {
-    const ChoreOutcome outcome =
-        phase == Phase::validating ? validate(*connection) : clean(*connection);
-    const Lock lock(*this);
-    const auto found = members_.find(id);
-    if (found == members_.end()) return;  // Abandoned: it closes as this job is destroyed.
-    connection.reset();
-    on_chore_done(found->second, outcome, read_clock());
+  member.chore_has_worker = false;
+  runtime_->post(Lane::chore, [engine = shared_from_this(), phase, id = member.id] {
+    engine->do_chore(id, phase);
   });
+}
+
+void Engine::do_chore(std::uint64_t id, Phase phase) {
+  const auto still_ours = [&]() -> Member* {
+    const auto found = members_.find(id);
+    return found != members_.end() && found->second.phase == phase ? &found->second : nullptr;
+  };
+  // Declared before the locks: if it has been abandoned, it closes after them.
+  std::shared_ptr<Connection> connection;
+  {
+    const Lock lock(*this);
+    Member* member = still_ours();
+    if (member == nullptr) return;
+    member->chore_has_worker = true;
+    connection = member->connection;
+  }
+  const ChoreOutcome outcome =
+      phase == Phase::validating ? validate(*connection) : clean(*connection);
+  const Lock lock(*this);
+  if (Member* member = still_ours()) {
+    connection.reset();
+    on_chore_done(*member, outcome, read_clock());
+  }
 }
 
 void Engine::on_chore_done(Member& member, const ChoreOutcome& outcome, TimePoint now) {
@@ -111,7 +134,7 @@ void Engine::on_chore_done(Member& member, const ChoreOutcome& outcome, TimePoin
                            show_place(member.entry->borrowed_at)));
   }
   if (!outcome.unfit) {
-    member.last_checked = now;
+    member.last_checked = last_validated_ = now;
     // After a keepalive nobody wants it, and lending it would keep the housekeeper ticking.
     member.stale =
         member.stale && bag_.waiters().size() == 0 && !outcome.was_reset && !outcome.rolled_back;
@@ -123,7 +146,7 @@ void Engine::on_chore_done(Member& member, const ChoreOutcome& outcome, TimePoin
                  fmt::format("dropping connection {}: {}", member.id, outcome.problem));
     }
     retire(member, *outcome.unfit, now);
-    if (*outcome.unfit != CloseReason::unclean && !was_suspected) suspect_all(now);
+    if (*outcome.unfit != CloseReason::unclean && !was_suspected) suspect_all(Evidence::error, now);
   }
   wake_by(supply(now));
 }
@@ -133,7 +156,7 @@ void Engine::retire(Member& member, CloseReason reason, TimePoint now) {
   count_as_closed(member, reason);
   set_phase(member, Phase::closing, now);
   if (member.hung_up) member.connection->link().cut();
-  runtime_->post(Lane::chore, [this, alive = shared_from_this(), id = member.id,
+  runtime_->post(Lane::close, [this, alive = shared_from_this(), id = member.id,
                                connection = std::move(member.connection)]() mutable {
     const ChoreOutcome outcome = take_leave(*connection);
     if (outcome.unfit) log_.write(LogLevel::warning, "before_close failed: " + outcome.problem);
@@ -156,18 +179,22 @@ void Engine::abandon(Member& member, TimePoint now) {
   log_.write(LogLevel::warning,
              fmt::format("dropping connection {}: no answer within validation_timeout", member.id));
   member.connection->link().cut();
-  count_as_closed(member, CloseReason::unresponsive);
-  const bool others_in_doubt = member.phase == Phase::validating && !member.chore_is_doubtful;
-  const bool could_cut = member.socket != nullptr;
-  remove(member);
-  if (!others_in_doubt) return;
-  // With no socket to cut, each validation that hangs would cost a thread. Closing rarely hangs.
-  if (!could_cut) {
-    retire_where(
-        CloseReason::unresponsive, [](Member& other) { return other.phase == Phase::resting; },
-        now);
+  const bool was_validating = member.phase == Phase::validating;
+  const bool was_suspected = member.chore_is_doubtful;
+  if (member.chore_has_worker) {
+    count_as_closed(member, CloseReason::unresponsive);
+    remove(member);
+  } else {
+    retire(member, CloseReason::unresponsive, now);
   }
-  suspect_all(now);
+  if (was_suspected) return;
+  // With no socket to cut, each validation that hangs would cost a thread. Closing rarely hangs.
+  if (was_validating) {
+    retire_where(
+        CloseReason::unresponsive,
+        [](Member& other) { return other.phase == Phase::resting && !other.can_be_cut(); }, now);
+  }
+  suspect_all(Evidence::silence, now);
 }
 
 void Engine::count_as_closed(Member& member, CloseReason reason) {

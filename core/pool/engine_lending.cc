@@ -10,6 +10,12 @@
 
 namespace lumapool::detail {
 
+namespace {
+
+constexpr int crowd = 32;
+
+}  // namespace
+
 struct Engine::AsyncBorrow {
   Waiter waiter;
   AcquireCallback done;
@@ -119,7 +125,14 @@ void Engine::time_out(Waiter& waiter, TimePoint now) {
   }
   ++totals_.timeouts;
   statistics_->note_error(fmt::format("the borrow at {} timed out", show_place(waiter.where)));
-  const std::string why = explain_timeout(describe(now), now - waiter.since);
+
+  // A crowd that times out together shares one look at the pool, or the last would be late.
+  if (now >= crowds_reason_until_) {
+    crowds_reason_ = explain_shortage(describe(now));
+    if (bag_.waiters().size() > crowd) crowds_reason_until_ = now + tick_length;
+  }
+  const std::string why = fmt::format("pool '{}': no connection after {}; {}", config_->pool_name,
+                                      show_elapsed(now - waiter.since), crowds_reason_);
   bag_.dismiss(waiter, std::make_exception_ptr(TimeoutError(why)));
 }
 

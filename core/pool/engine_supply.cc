@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "core/config/secrets.h"
+#include "core/config/settings.h"
+#include "core/platform/exit.h"
 #include "core/pool/engine.h"
 
 namespace lumapool::detail {
@@ -38,7 +40,7 @@ TimePoint Engine::supply(TimePoint now) {
     const Dialer::Plan plan =
         dialer_.plan({.connects = supply.connects,
                       .room = room(),
-                      .someone_waits = starting_ || waiters.size() > 0,
+                      .someone_waits = is_awaited(),
                       .connection_timeout = config_->connection_timeout,
                       .insist_since = insists ? waiters.oldest()->since : TimePoint::min()},
                      now);
@@ -47,8 +49,8 @@ TimePoint Engine::supply(TimePoint now) {
   }
   if (waiters.impatient() > 0) {
     const bool more_will_come =
-        runs && (in_chores_.begin() != in_chores_.end() ||
-                 (room() > 0 && dialer_.all_failed_since() == TimePoint::min()));
+        runs &&
+        (!in_chores_.empty() || (room() > 0 && dialer_.all_failed_since() == TimePoint::min()));
     if (!more_will_come) {
       dismiss_where(bag_, nullptr,
                     [](Waiter* waiter) { return !waiter->patient && waiter->is(Waiter::asleep); });
@@ -57,21 +59,25 @@ TimePoint Engine::supply(TimePoint now) {
   return look_again;
 }
 
-// Returns when the next chore that a waiter counts on becomes doubtful.
+// Returns when the census will differ, though nothing else should happen.
 TimePoint Engine::take_census(Census& census, TimePoint now) const {
+  const bool refills = now >= refill_paused_until_ && !is_exiting();
   census = {.waiting = bag_.waiters().asleep(),
             .resting = static_cast<int>(resting_.size()),
-            .minimum_idle = std::max(config_->minimum_idle, starting_ ? 1 : 0),
-            .growth = growth_};
-  TimePoint next_doubt = never;
+            .minimum_idle = std::max(refills ? config_->minimum_idle : 0, starting_ ? 1 : 0),
+            .growth = growth_,
+            .validate_singly = !resting_.empty() && now - last_validated_ >= trusted_for &&
+                               !members_.at(resting_.begin()->second).can_be_cut()};
+  TimePoint next = now < refill_paused_until_ ? refill_paused_until_ : never;
   for (const Member* member : in_chores_) {
     if (member->phase == Phase::closing) continue;
+    const bool validates = member->phase == Phase::validating;
     const TimePoint doubted_from = member->chore_started + prompt_chore;
     if (member->chore_is_doubtful || now >= doubted_from) {
-      ++census.doubtful;
+      ++(validates ? census.doubtful : census.slow_cleanings);
     } else {
-      ++census.recovering;
-      if (census.waiting > 0) next_doubt = std::min(next_doubt, doubted_from);
+      ++(validates ? census.validating : census.cleaning);
+      if (census.waiting > 0) next = std::min(next, doubted_from);
     }
   }
   // From the newest, which are the likeliest to be idle, and only as far as it matters.
@@ -79,26 +85,34 @@ TimePoint Engine::take_census(Census& census, TimePoint now) const {
        item != members_.rend() && census.idle + census.resting < census.minimum_idle; ++item) {
     if (item->second.entry->current_state() == EntryState::idle) ++census.idle;
   }
-  return next_doubt;
+  return next;
 }
 
 void Engine::dial(const Dialer::Attempt& attempt) {
-  runtime_->post(Lane::connect, [this, alive = shared_from_this(), attempt, config = config_,
-                                 source = sources_[attempt.server], generation = generation_] {
-    if (const Lock lock(*this); closed_) return;
-    // Declared before the lock: a connection that is not taken closes after it.
-    Opening opening = open_connection(source, config, *this);
-    const Lock lock(*this);
-    if (closed_ || generation != generation_) return;
-    const TimePoint now = read_clock();
-    if (opening.connection) {
-      on_opened(attempt, opening.connection, now);
-    } else {
-      on_open_failed(attempt, opening, now);
-    }
-    connect_ended_.notify_all();
-    wake_by(supply(now));
-  });
+  runtime_->post(Lane::connect,
+                 [this, alive = shared_from_this(), attempt, config = config_,
+                  source = sources_[attempt.server], generation = generation_.load()] {
+                   const ExitDelay delay;
+                   if (const Lock lock(*this); closed_ || (is_exiting() && !is_awaited())) {
+                     dialer_.forget(attempt);
+                     return;
+                   }
+                   // Declared before the lock: a connection that is not taken closes after it.
+                   Opening opening = open_connection(source, config, *this);
+                   if (generation != generation_) opening.connection.reset();
+                   const Lock lock(*this);
+                   if (closed_) return;
+                   const TimePoint now = read_clock();
+                   if (generation != generation_) {
+                     dialer_.forget(attempt);
+                   } else if (opening.connection) {
+                     on_opened(attempt, opening.connection, now);
+                   } else {
+                     on_open_failed(attempt, opening, now);
+                   }
+                   progress_.notify_all();
+                   wake_by(supply(now));
+                 });
 }
 
 void Engine::on_opened(const Dialer::Attempt& attempt, std::shared_ptr<Connection>& connection,
@@ -108,7 +122,7 @@ void Engine::on_opened(const Dialer::Attempt& attempt, std::shared_ptr<Connectio
   const std::string server = hide_passwords(sources_[attempt.server]->url());
   if (attempt.server != previous && totals_.opened > 0) {
     log_.write(LogLevel::warning, "new connections now go to " + server);
-    if (config_->server_role == ServerRole::primary) {
+    if (wanted_role(*config_) == ServerRole::primary) {
       retire_where(CloseReason::wrong_role, [](Member&) { return true; }, now);
     }
   } else if (connect_error_ && !starting_) {

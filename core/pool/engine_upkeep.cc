@@ -47,24 +47,32 @@ std::optional<TimePoint> Engine::keep_house(std::span<const std::uint64_t> hung_
 
 void Engine::notice_hang_ups(std::span<const std::uint64_t> ids, TimePoint now) {
   int dropped = 0;
+  bool all_new = true;
   for (const std::uint64_t id : ids) {
     const auto found = members_.find(id);
     if (found == members_.end() || found->second.phase == Phase::closing) continue;
-    found->second.hung_up = true;
-    if (!found->second.connection->link().is_lost()) ++dropped;
+    Member& member = found->second;
+    member.hung_up = true;
+    if (member.connection->link().is_lost()) continue;
+    ++dropped;
+    all_new = all_new && member.entry->borrows == 0 && now - member.born < std::chrono::seconds(1);
   }
   if (dropped == 0) return;
+  // A server that accepts connections only to end them is backed off from, as if it refused them.
+  early_hang_ups_ = all_new ? early_hang_ups_ + 1 : 0;
+  if (early_hang_ups_ > 1)
+    refill_paused_until_ = now + retry_delay({.in_a_row = early_hang_ups_}, false);
   log_.write(LogLevel::warning, fmt::format("the server has hung up on {} of {} connections",
                                             dropped, members_.size()));
   retire_where(CloseReason::lost, [](Member& member) { return member.hung_up.load(); }, now);
-  suspect_all(now);
+  suspect_all(Evidence::error, now);
 }
 
 void Engine::notice_clock_jump(TimePoint now) {
   const ClockOffsets before = std::exchange(offsets_, runtime_->offsets());
   if (!clock_jumped(before, offsets_)) return;
   log_.write(LogLevel::info, "the machine slept or its clock was set; validating every connection");
-  suspect_all(now);
+  suspect_all(Evidence::error, now);
 }
 
 void Engine::abandon_overdue_chores(TimePoint now) {

@@ -44,7 +44,9 @@ bool is_lost(const Lease& lease) {
 }
 
 bool holds_state(const Lease& lease) {
-  return detail::connection_of(lease).executor().footprint().needs_rollback();
+  detail::Connection& connection = detail::connection_of(lease);
+  return connection.time_limit().left_a_worker_behind() ||
+         connection.executor().footprint().needs_rollback();
 }
 
 void log(Pool& pool, LogLevel level, std::string_view line) {

@@ -18,13 +18,17 @@ bool clock_jumped(const ClockOffsets& before, const ClockOffsets& now) {
 }
 
 Supply plan_supply(const Census& census) {
-  const int in_hand = census.recovering + census.doubtful;
+  const int checks = census.validating + census.doubtful;
+  const int most_validations = census.validate_singly ? (checks == 0 ? 1 : 0) : census.resting;
   // While one validation hangs, the connections that rest beside it probably would too.
-  const int expected = census.recovering + (census.doubtful > 0 ? 0 : census.resting);
+  const int expected =
+      census.validating + census.cleaning + (census.doubtful > 0 ? 0 : census.resting);
+  const int unlent =
+      census.idle + census.resting + checks + census.cleaning + census.slow_cleanings;
   const int for_waiters = std::min(census.waiting - expected, census.growth);
-  const int for_minimum = census.minimum_idle - (census.idle + census.resting + in_hand);
-  return {.validations = std::clamp(census.waiting - in_hand, 0, census.resting),
-          .connects = std::clamp(std::max(for_waiters, for_minimum), 0, most_connects_at_once)};
+  return {.validations = std::clamp(census.waiting - checks - census.cleaning, 0, most_validations),
+          .connects = std::clamp(std::max(for_waiters, census.minimum_idle - unlent), 0,
+                                 most_connects_at_once)};
 }
 
 int next_growth(int growth, bool callers_still_wait) {

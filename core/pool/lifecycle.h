@@ -43,10 +43,14 @@ struct Census {
   int waiting = 0;     // Asleep, with no entry on its way to them.
   int idle = 0;        // Ready to lend.
   int resting = 0;     // Idle, but to be validated first.
-  int recovering = 0;  // Being validated or cleaned, and expected back soon.
-  int doubtful = 0;    // The same, but overdue or suspect.
+  int validating = 0;  // These two are expected back soon.
+  int cleaning = 0;
+  int doubtful = 0;  // Validations that are overdue, or of a suspect.
+  int slow_cleanings = 0;
   int minimum_idle = 0;
   int growth = 0;  // How many connects waiters may cause at once.
+  // Each validation that hangs would cost a thread, and none has come back lately.
+  bool validate_singly = false;
 };
 
 struct Supply {

@@ -38,13 +38,21 @@ Log::Log(const Config& config, Runtime& runtime)
   outlet_->callback = config.on_log;
 }
 
-void Log::write(LogLevel level, std::string_view line) {
+void Log::write(LogLevel level, std::string_view line) { send(level, prefix_, line); }
+
+std::function<void(LogLevel, std::string_view)> Log::relay(std::weak_ptr<Log> log) {
+  return [log = std::move(log)](LogLevel level, std::string_view line) {
+    if (const std::shared_ptr<Log> alive = log.lock()) alive->send(level, "", line);
+  };
+}
+
+void Log::send(LogLevel level, std::string_view prefix, std::string_view line) {
   if (outlet_->closed || (!outlet_->callback && level < LogLevel::warning)) return;
   if (outlet_->queued >= most_lines_queued) {
     ++outlet_->dropped;
     return;
   }
-  std::string text = prefix_ + std::string(line);
+  std::string text = std::string(prefix).append(line);
   if (const int dropped = outlet_->dropped.exchange(0)) {
     text += fmt::format(" ({} earlier lines were dropped, as the log is slow)", dropped);
   }

@@ -16,11 +16,16 @@ class Log {
 
   // Never blocks, so it may be called under the pool's lock.
   void write(LogLevel level, std::string_view line);
+  // A callback that passes another pool's lines through this log, while it lasts.
+  [[nodiscard]] static std::function<void(LogLevel, std::string_view)> relay(
+      std::weak_ptr<Log> log);
   // No later line reaches the callback: what it refers to may be about to go.
   void close();
 
  private:
   struct Outlet;
+  void send(LogLevel level, std::string_view prefix, std::string_view line);
+
   std::string prefix_;
   Runtime& runtime_;
   std::shared_ptr<Outlet> outlet_;

@@ -23,6 +23,9 @@ enum class Phase : std::uint8_t {
 };
 
 struct Member {
+  // Whether a call that hangs on it can be ended, and its thread got back.
+  [[nodiscard]] bool can_be_cut() const { return connection->time_limit().can_interrupt(); }
+
   // Never changed.
   Engine* engine = nullptr;
   std::uint64_t id = 0;
@@ -36,6 +39,7 @@ struct Member {
   TimePoint last_checked{};
   TimePoint chore_started{};
   bool chore_is_doubtful = false;
+  bool chore_has_worker = false;
 
   // What is to happen once the pool has it in hand.
   std::optional<CloseReason> retiring{};

@@ -85,8 +85,9 @@ void Pool::resume() {
 void Pool::close() noexcept {
   if (engine_->is_inherited()) return;
   const detail::TimePoint deadline = detail::monotonic_now() + longest_close;
+  const std::shared_ptr<detail::Engine> engine = engine_;  // A woken waiter may destroy the Pool.
   replicas_->close(deadline - longest_close / 2);
-  engine_->close(deadline - detail::monotonic_now());
+  engine->close(deadline - detail::monotonic_now());
 }
 
 }  // namespace lumapool

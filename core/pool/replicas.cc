@@ -10,8 +10,9 @@ namespace {
 
 constexpr std::chrono::milliseconds between_probes{250};
 
-Config replica_settings(const Config& primary, const std::string& url) {
-  Config config = primary;
+Config replica_settings(Engine& primary, const std::string& url) {
+  Config config = *primary.config();
+  config.on_log = Log::relay(std::shared_ptr<Log>(primary.shared_from_this(), &primary.log()));
   config.url = url;
   config.pool_name += " (replica)";
   config.failover_urls.clear();
@@ -87,12 +88,13 @@ Replicas::List Replicas::rebuild() {
     if (known != previous.end()) {
       replicas_.push_back(*known);
       previous.erase(known);
-      replicas_.back()->engine->reconfigure(replica_settings(*config, url));
+      replicas_.back()->engine->reconfigure(replica_settings(primary_, url));
     } else {
       auto replica = std::make_shared<Replica>();
       replica->url = url;
-      replica->engine = Engine::start(replica_settings(*config, url));
+      replica->engine = Engine::start(replica_settings(primary_, url));
       if (primary_.statistics()->is_on()) replica->engine->keep_statistics();
+
       replicas_.push_back(std::move(replica));
     }
   }

@@ -49,8 +49,9 @@ class SystemRuntime final : public Runtime {
   Poller poller_;
   std::thread housekeeper_;
   // In the order of Lane.
-  std::array<Workers, 6> lanes_{{{"lumapool dial", 128},
+  std::array<Workers, 7> lanes_{{{"lumapool dial", 128},
                                  {"lumapool chore", 256},
+                                 {"lumapool close", 256},
                                  {"lumapool cancel", 64},
                                  {"lumapool verb", 1024},
                                  {"lumapool call", 256},

@@ -13,7 +13,7 @@
 namespace lumapool::detail {
 
 // Each has threads of its own, so that one kind of stuck work cannot hold up another.
-enum class Lane : std::uint8_t { connect, chore, cancel, statement, callback, log };
+enum class Lane : std::uint8_t { connect, chore, close, cancel, statement, callback, log };
 
 class Runtime {
  public:

@@ -115,6 +115,8 @@ Workers::Workers(const char* thread_name, int most_threads)
 
 void Workers::post(std::function<void()> job) { crew_->post(std::move(job)); }
 
+bool Workers::is_worker_thread() { return own_crew != nullptr; }
+
 void Workers::stop_lingering() { crew_->stop_lingering(); }
 
 void Workers::drain(TimePoint deadline) { crew_->drain(deadline); }

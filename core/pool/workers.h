@@ -20,6 +20,8 @@ class Workers {
   // Waits for all jobs but the caller's own. Threads that are still busy go on by themselves.
   void drain(TimePoint deadline);
 
+  static bool is_worker_thread();
+
  private:
   class Crew;
   std::shared_ptr<Crew> crew_;

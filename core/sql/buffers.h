@@ -19,6 +19,10 @@ using ResultSink = FunctionRef<void(ColumnNames, const Value* row)>;
 // Copies stay where they are until it is cleared or destroyed.
 class ByteStore {
  public:
+  ByteStore() = default;
+  explicit ByteStore(std::span<char> first_block)
+      : memory_(first_block.data(), first_block.size(), std::pmr::new_delete_resource()) {}
+
   std::string_view keep(std::string_view bytes);
   Value keep(Value value);
   void clear() { memory_.release(); }

@@ -36,8 +36,11 @@ void Connection::reporting(const Step& step) {
   } catch (const ReadOnlyError&) {
     host_.on_read_only_error();
     throw;
+  } catch (const TimeoutError&) {
+    if (link().is_lost()) host_.on_connection_lost(Evidence::silence);
+    throw;
   } catch (const Error&) {
-    if (link().is_lost()) host_.on_connection_lost();
+    if (link().is_lost()) host_.on_connection_lost(Evidence::error);
     throw;
   }
 }
@@ -57,7 +60,7 @@ void Connection::note_foreign(std::string_view sql, std::optional<lumapool_error
   if (error == LUMAPOOL_ERROR_READ_ONLY) host_.on_read_only_error();
   if (error == LUMAPOOL_ERROR_CONNECTION) {
     link().cut();
-    host_.on_connection_lost();
+    host_.on_connection_lost(Evidence::error);
   }
 }
 
@@ -111,12 +114,7 @@ std::shared_ptr<Cursor> Connection::open(const Call& call, Scope scope) {
 
 std::int64_t Connection::perform(const Request& request, ResultSink sink, bool may_stream) {
   check_usable();
-  if (streaming_ != nullptr) {
-    // The arguments may point into the row that is about to be moved.
-    const OwnedRequest copy(request);
-    make_ready();
-    return perform(copy.view(), sink, may_stream);
-  }
+  if (streaming_ != nullptr) make_ready();
   const TimePoint until = deadline();
   if (until != never && !time_limit_.can_interrupt()) {
     const auto job = std::make_shared<OwnedRequest>(request);

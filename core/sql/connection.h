@@ -51,6 +51,7 @@ class Connection {
   [[nodiscard]] Link& link() const { return executor_->link(); }
   // Not while the link is lost: a worker that was left behind may still be using it.
   [[nodiscard]] Executor& executor() const { return *executor_; }
+  [[nodiscard]] const ConnectionHost& host() const { return host_; }
   [[nodiscard]] TimeLimit& time_limit() { return time_limit_; }
   [[nodiscard]] bool is_inherited() const noexcept { return process_.is_inherited(); }
 

@@ -20,6 +20,7 @@ bool Cursor::step() {
   check_lease();
   ++serial;
   cells = nullptr;
+  if (std::exchange(has_views_, false)) views_.clear();
   if (!streams_) return step_in_memory();
   try {
     cells = connection_->fetch(budget_);
@@ -67,6 +68,16 @@ bool Cursor::next_result() {
   ++result_;
   show_result();
   return true;
+}
+
+std::string_view Cursor::keep_for_row(std::string_view bytes) const {
+  if (!streams_) return bytes;
+  has_views_ = true;
+  return views_.keep(bytes);
+}
+
+std::string_view Cell::to_view() const {
+  return static_cast<const Cursor*>(row)->keep_for_row(to_bytes());
 }
 
 void Cursor::check_lease() const {

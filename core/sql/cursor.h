@@ -1,7 +1,9 @@
 // cursor.h: the state behind Rows. It reads from the driver while it can, and else from memory.
 #pragma once
 
+#include <array>
 #include <exception>
+#include <string_view>
 
 #include "core/platform/clock.h"
 #include "core/sql/buffers.h"
@@ -36,6 +38,8 @@ class Cursor : public RowView {
   void close() noexcept;
   [[nodiscard]] bool is_orphaned() const { return connection_ == nullptr; }
   void check_lease() const;
+  // Valid until the next step, even if another statement has the driver reuse its buffer.
+  std::string_view keep_for_row(std::string_view bytes) const;
 
  private:
   bool step_in_memory();
@@ -45,6 +49,9 @@ class Cursor : public RowView {
   Lease lease_;
   bool streams_ = false;
   Duration budget_{};
+  mutable std::array<char, 512> view_space_;  // So that most rows allocate nothing.
+  mutable ByteStore views_{view_space_};
+  mutable bool has_views_ = false;
 
   ResultBuffer buffer_;
   std::size_t result_ = 0;

@@ -81,7 +81,12 @@ std::int64_t Executor::run_all(CachedSql& sql, Scope scope, ResultSink sink) {
   try {
     // By index: the last statement's end may evict `sql`.
     for (std::size_t index = 0; index < count; ++index) {
-      start(sql, sql.analysis.statements[index], LUMAPOOL_FETCH_ALL);
+      const AnalyzedStatement& statement = sql.analysis.statements[index];
+      if (statement.transaction == TransactionEffect::ends && footprint_.is_doomed()) {
+        end_doomed_transaction(statement);
+        continue;
+      }
+      start(sql, statement, LUMAPOOL_FETCH_ALL);
       announce(sink);
       changed += read_rest(sink);
     }
@@ -96,10 +101,7 @@ std::int64_t Executor::run_all(CachedSql& sql, Scope scope, ResultSink sink) {
 void Executor::start(CachedSql& sql, const AnalyzedStatement& statement, lumapool_fetch_mode mode) {
   if (link_.is_lost()) throw ConnectionError("the connection was dropped", "08003");
   footprint_.admit(statement);
-  if (statement.commits && footprint_.is_doomed()) {
-    rollback();
-    throw_rolled_back();
-  }
+  if (statement.commits && footprint_.is_doomed()) throw_rolled_back();  // COMMIT AND CHAIN
   footprint_.before(statement);
   running_ = &sql;
   statement_ = &statement;

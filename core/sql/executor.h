@@ -75,6 +75,7 @@ class Executor {
   bool close_result(DriverError& error);
   void finish();
   void complete();
+  void end_doomed_transaction(const AnalyzedStatement& statement);
   void forget_running();
   void tidy();
   // The pool's own SQL may come amid a script, whose parameters and cache entry must stay.

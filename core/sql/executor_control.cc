@@ -73,6 +73,13 @@ void Executor::rollback() {
   meter_.end_transaction(false);
 }
 
+// The server may have ended it already, and would then object to ROLLBACK, or accept COMMIT.
+void Executor::end_doomed_transaction(const AnalyzedStatement& statement) {
+  footprint_.admit(statement);
+  rollback();
+  if (statement.commits) throw_rolled_back();
+}
+
 lumapool_reset_outcome Executor::reset() {
   lumapool_reset_outcome outcome = LUMAPOOL_RESET_IMPOSSIBLE;
   if (driver().reset == nullptr) return outcome;

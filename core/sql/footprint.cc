@@ -19,7 +19,8 @@ void Footprint::admit(const AnalyzedStatement& statement) const {
         "the first write, or outside pool.transaction");
   }
   // Where the server has already rolled back, the statement would be committed on its own.
-  if (doomed_ && !delimits && statement.transaction != rewinds && is_doomed()) throw_rolled_back();
+  if ((doomed_ || managed_) && !delimits && statement.transaction != rewinds && is_doomed())
+    throw_rolled_back();
 }
 
 void Footprint::before(const AnalyzedStatement& statement) {
@@ -36,8 +37,10 @@ void Footprint::before(const AnalyzedStatement& statement) {
 }
 
 void Footprint::succeeded(const AnalyzedStatement& statement) {
-  if (statement.transaction == ends ||
-      (statement.is_ddl && link_.has(LUMAPOOL_DDL_COMMITS) && !managed_)) {
+  if (statement.transaction == ends && managed_) {
+    doomed_ = true;  // Through the raw handle, behind the back of pool.transaction.
+  } else if (statement.transaction == ends ||
+             (statement.is_ddl && link_.has(LUMAPOOL_DDL_COMMITS) && !managed_)) {
     transaction_ended();
   } else if (statement.transaction != none) {
     doomed_ = false;
@@ -65,15 +68,18 @@ bool Footprint::in_transaction() const {
 }
 
 bool Footprint::is_doomed() const {
-  if (link_.transaction_state() == LUMAPOOL_TRANSACTION_ABORTED) return true;
+  const lumapool_transaction_state state = link_.transaction_state();
+  if (state == LUMAPOOL_TRANSACTION_ABORTED || (managed_ && state == LUMAPOOL_TRANSACTION_NONE))
+    return true;
   // A transaction of the borrower's own may since have been ended through the raw handle.
   return doomed_ && (managed_ || (borrower_did_ & LUMAPOOL_TOOK_HANDLE) == 0);
 }
 
 void throw_rolled_back() {
   throw RolledBackError(
-      "the transaction can only be rolled back, because something in it failed and the error was "
-      "caught. To go on after a failure, run that part with Propagation::savepoint",
+      "the transaction cannot go on: something in it failed and the error was caught, or it was "
+      "ended through the raw handle. To go on after a failure, run that part with "
+      "Propagation::savepoint",
       "25P02");
 }
 

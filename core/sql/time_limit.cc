@@ -61,6 +61,7 @@ void TimeLimit::run_anywhere(TimePoint deadline, std::function<void(Executor&)> 
     }
   });
   if (outcome.wait_until(deadline) == std::future_status::timeout) {
+    left_a_worker_behind_ = true;
     interrupt();
     throw_timed_out();
   }

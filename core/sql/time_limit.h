@@ -11,16 +11,21 @@
 
 namespace lumapool::detail {
 
+// What showed that a connection is lost.
+enum class Evidence : std::uint8_t { error, silence };
+
 // What a connection asks of its pool. Only the last two take the pool's lock.
 class ConnectionHost {
  public:
   [[nodiscard]] virtual Duration statement_timeout() const noexcept = 0;
   [[nodiscard]] virtual std::shared_ptr<Statistics> statistics() const = 0;
+  // False once the pool has closed: what the application's callbacks refer to may be gone.
+  [[nodiscard]] virtual bool may_call_back() const noexcept = 0;
   // Has the housekeeper call TimeLimit::expire by then.
   virtual void wake_by(TimePoint deadline) noexcept = 0;
   virtual void run_on_worker(std::function<void()> job) = 0;
   virtual void cancel_on_worker(std::shared_ptr<Executor> executor) = 0;
-  virtual void on_connection_lost() = 0;
+  virtual void on_connection_lost(Evidence evidence) = 0;
   virtual void on_read_only_error() = 0;
 
  protected:
@@ -40,6 +45,9 @@ class TimeLimit {
   // The worker may be left behind, so `call` must own all that it touches.
   void run_anywhere(TimePoint deadline, std::function<void(Executor&)> call);
 
+  // If so, the executor is still that worker's.
+  [[nodiscard]] bool left_a_worker_behind() const { return left_a_worker_behind_; }
+
   // For the housekeeper. Returns when to look again.
   TimePoint expire(TimePoint now);
 
@@ -52,6 +60,7 @@ class TimeLimit {
   std::shared_ptr<Executor> executor_;
   ConnectionHost& host_;
   std::atomic<TimePoint> deadline_{never};
+  bool left_a_worker_behind_ = false;
 };
 
 }  // namespace lumapool::detail

@@ -48,8 +48,9 @@ class FakeRuntime final : public detail::Runtime {
   detail::ClockOffsets offsets() override { return clock_offsets; }
   void post(detail::Lane lane, std::function<void()> job) override {
     const Duration takes = lane == detail::Lane::connect ? connect_takes
-                           : lane == detail::Lane::chore ? chore_takes
-                                                         : Duration();
+                           : lane == detail::Lane::chore || lane == detail::Lane::close
+                               ? chore_takes
+                               : Duration();
     jobs_.push_back({now_ + takes, std::move(job)});
   }
   void drain_workers(TimePoint /*deadline*/) override { advance({}); }

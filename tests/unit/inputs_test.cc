@@ -6,6 +6,7 @@
 #include "core/bag/fast_list.h"
 #include "core/config/credentials.h"
 #include "core/config/secrets.h"
+#include "core/config/settings.h"
 #include "core/plugin/loader.h"
 #include "core/sql/temporal.h"
 #include "tests/unit/fixture.h"
@@ -54,13 +55,13 @@ TEST(Settings, BadValueNamesTheSettingTheValueAndWhatIsAllowed) {
   EXPECT_THAT(config_error([] { const Pool pool({}); }), HasSubstr("url is empty"));
 }
 
-TEST(Settings, AreReadBackWithTheRoleResolved) {
-  const Config plain = Pool({.url = "fake:0", .max_lifetime = 5ms, .lazy = true}).config();
-  EXPECT_EQ(plain.max_lifetime, 5ms);
-  EXPECT_EQ(plain.server_role, ServerRole::any);
-  EXPECT_THAT(plain.pool_name, testing::StartsWith("pool-"));
-  EXPECT_EQ(Pool({.url = "fake:0", .lazy = true, .failover_urls = {"fake:1"}}).config().server_role,
-            ServerRole::primary);
+TEST(Settings, AreReadBackAndTheRoleFollowsTheFailoverUrls) {
+  Config config = Pool({.url = "fake:0", .max_lifetime = 5ms, .lazy = true}).config();
+  EXPECT_EQ(config.max_lifetime, 5ms);
+  EXPECT_THAT(config.pool_name, testing::StartsWith("pool-"));
+  EXPECT_EQ(wanted_role(config), ServerRole::any);
+  config.failover_urls = {"fake:1"};
+  EXPECT_EQ(wanted_role(config), ServerRole::primary);
 }
 
 TEST(Secrets, AreHiddenInEverySpellingOfAUrl) {

@@ -7,6 +7,7 @@
 #include <latch>
 #include <thread>
 
+#include "lumapool/integration.h"
 #include "tests/support/eventually.h"
 #include "tests/unit/fixture.h"
 
@@ -44,9 +45,14 @@ TEST_F(Lending, EagerStartThrowsTheCauseAtOnce) {
 TEST_F(Lending, EagerStartGivesUpOnAFrozenServer) {
   server.set(&State::frozen, true);
   config.connection_timeout = 50ms;
+  config.connection_init_sql = "INSERT 1";
+  config.after_connect = [](Lease& lease) { lease.execute("INSERT 2"); };
   EXPECT_THAT([&] { const Pool pool(config); },
               ThrowsMessage<ConnectionError>(HasSubstr("no answer")));
   ASSERT_TRUE(eventually([&] { return server.state().blocked == 1; }));
+  server.set(&State::frozen, false);
+  ASSERT_TRUE(eventually([&] { return server.state().opened == 1 && server.state().open == 0; }));
+  EXPECT_THAT(server.state().statements, testing::IsEmpty()) << "set up after the pool was gone";
 }
 
 TEST_F(Lending, StatsFollowBorrowsAndTheThreadGetsItsConnectionBack) {
@@ -185,6 +191,41 @@ TEST_F(Lending, CloseWakesWaitersAndLeavesALeaseWorking) {
   EXPECT_TRUE(eventually([&] { return server.state().open == 0; }));
 }
 
+TEST_F(Lending, SecondCloseWaitsForTheFirst) {
+  std::latch closing(1);
+  config.validation_timeout = 1h;
+  config.before_close = [&](Lease&) {
+    closing.count_down();
+    std::this_thread::sleep_for(50ms);
+  };
+  Pool pool(config);
+  const std::jthread first([&] { pool.close(); });
+  closing.wait();
+  pool.close();
+  EXPECT_EQ(server.state().open, 0);
+}
+
+TEST_F(Lending, ConnectUnderWayCountsAcrossAReconfiguration) {
+  config.lazy = true;
+  config.after_connect = [](Lease&) { std::this_thread::sleep_for(50ms); };
+  Pool pool(config);
+  auto waiter = queue_up(pool, [&] { return pool.acquire(); });
+  config.statement_cache_size = 5;
+  pool.reconfigure(config);
+  EXPECT_TRUE(waiter.get());
+  EXPECT_EQ(server.state().peak, 1);
+}
+
+TEST_F(Lending, TransactionEndedBehindThePoolsBackRunsNothingMore) {
+  Pool pool(config);
+  EXPECT_THROW(pool.transaction([](Lease& lease) {
+    integration::statement_ran(lease, "ROLLBACK");
+    lease.execute("INSERT 1");
+  }),
+               RolledBackError);
+  EXPECT_EQ(server.count("INSERT 1"), 0);
+}
+
 TEST_F(Lending, CloseWhileFillingLeavesNothingOpen) {
   config.minimum_idle = config.maximum_pool_size = 200;
   Pool pool(config);
@@ -277,6 +318,8 @@ TEST_F(Lending, ReplicasShareWhatAsksForThemAndThePrimaryStandsIn) {
   EXPECT_EQ(standby.count("SELECT 2"), 5);
   EXPECT_EQ(second.count("SELECT 2"), 5);
   EXPECT_EQ(server.count("SELECT 3"), 1);
+  EXPECT_TRUE(
+      eventually([&] { return log().find("'test (replica)': opened") != std::string::npos; }));
 
   for (FakeServer* replica : {&standby, &second}) replica->set(&State::down, true);
   pool.soft_evict();

@@ -143,6 +143,43 @@ TEST_F(Recovery, SlowValidationIsOvertakenByANewConnectionWhereThereIsRoom) {
   EXPECT_TRUE(borrow.lease);
 }
 
+TEST_F(Recovery, SlowCleaningKeepsNoRestingConnectionFromAWaiter) {
+  config.maximum_pool_size = 5;
+  start();
+  burst(5);
+  advance(2s);
+  Lease dirty = take();
+  dirty.execute("BEGIN");
+  runtime.chore_takes = 900ms;
+  dirty.release();
+  runtime.chore_takes = 0s;
+  advance(detail::prompt_chore);
+  EXPECT_TRUE(take());
+}
+
+TEST_F(Recovery, SilenceAndManyWaitersStillRiskOnlyOneThreadWithoutASocket) {
+  config.minimum_idle = config.maximum_pool_size = 50;
+  start();
+  runtime.chore_takes = FakeRuntime::stuck;
+  engine->on_connection_lost(detail::Evidence::silence);
+  for (int i = 0; i < 20; ++i) ask();
+  runtime.chore_takes = 0s;
+  advance(config.validation_timeout);
+  EXPECT_EQ(engine->stats().active, 20);
+  EXPECT_EQ(engine->snapshot()->counters.validations, 1);
+}
+
+TEST_F(Recovery, ThousandTimeoutsTogetherAreAllExplained) {
+  config.maximum_pool_size = 1;
+  start();
+  const Lease held = take();
+  for (int i = 0; i < 999; ++i) ask();
+  const Borrow& last = ask();
+  advance(config.connection_timeout);
+  EXPECT_THAT(last.error,
+              AllOf(HasSubstr("after 30.0 s"), HasSubstr("1000 waiting"), HasSubstr("Held by")));
+}
+
 TEST_F(Recovery, SlowCloseDelaysNoBorrowBeyondTheValidationTimeout) {
   config.maximum_pool_size = 1;
   start();

@@ -86,7 +86,7 @@ class Stress : public WithFakeServer, public testing::WithParamInterface<int> {
         engine->reconfigure(changed);
         break;
       case 3:
-        engine->on_connection_lost();
+        engine->on_connection_lost(random() % 2 == 0 ? Evidence::error : Evidence::silence);
         break;
       default:
         EXPECT_LE(engine->stats().total, config.maximum_pool_size);

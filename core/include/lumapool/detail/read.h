@@ -32,6 +32,8 @@ struct LUMAPOOL_API Cell {
   [[nodiscard]] Decimal to_decimal() const;
   [[nodiscard]] std::string to_string() const;
   [[nodiscard]] std::string_view to_bytes() const;
+  // Only of a Row. It lasts as long as the row, even if the driver's buffer does not.
+  [[nodiscard]] std::string_view to_view() const;
   [[nodiscard]] TimeOfDay to_time() const;
   [[nodiscard]] Timestamp to_timestamp() const;
   [[noreturn]] void fail(std::string_view problem) const;
@@ -70,7 +72,7 @@ T read(Cell cell) {
   } else if constexpr (std::same_as<T, std::string>) {
     return value.type == LUMAPOOL_TEXT ? std::string(value.data, value.size) : cell.to_string();
   } else if constexpr (std::same_as<T, std::string_view>) {
-    return value.type == LUMAPOOL_TEXT ? std::string_view(value.data, value.size) : cell.to_bytes();
+    return cell.to_view();
   } else if constexpr (Bytes<T> && is_instance<T, std::vector>) {
     const std::string_view bytes = cell.to_bytes();
     const auto* first = reinterpret_cast<const typename T::value_type*>(bytes.data());
