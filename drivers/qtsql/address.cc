@@ -90,7 +90,6 @@ void read_odbc(std::string_view target, const lumapool_connect_request& request,
     const QString rest = part(attributes.text());
     address.database = rest.isEmpty() ? part(*dsn) : part(*dsn) + u';' + rest;
   }
-  address.options = "SQL_ATTR_ODBC_VERSION=SQL_OV_ODBC3";
 }
 
 }  // namespace

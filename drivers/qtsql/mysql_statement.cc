@@ -8,8 +8,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "drivers/qtsql/sql_text.h"
-
 namespace lumapool::drivers::qtsql {
 namespace {
 
@@ -23,7 +21,12 @@ QString hex_literal(QByteArrayView bytes) {
   return "X'" + QString::fromLatin1(hex) + u'\'';
 }
 
-QString text_literal(QByteArrayView text) { return "_utf8mb4 " + hex_literal(text); }
+QString text_literal(QByteArrayView text) {
+  const bool is_plain = !text.empty() && std::ranges::all_of(text, [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '\'' && letter != '\\';
+  });
+  return "_utf8mb4 " + (is_plain ? u'\'' + QString::fromLatin1(text) + u'\'' : hex_literal(text));
+}
 
 QString real_literal(double value, std::size_t index) {
   if (!std::isfinite(value)) refuse_parameter(index, "is not finite, which MySQL cannot store");
@@ -66,7 +69,10 @@ lumapool_type type_of(const QSqlField& column) {
 
 MysqlStatement::MysqlStatement(Client& client, const MysqlRowCalls& calls,
                                const lumapool_statement_text& text)
-    : client_(&client), calls_(&calls), sql_(exact_string({text.sql, text.size}, "the statement")) {
+    : client_(&client),
+      calls_(&calls),
+      sql_(exact_string({text.sql, text.size}, "the statement")),
+      shape_({text.sql, text.size}, Backend::mysql) {
   if (text.placeholder_count == 0) return;
   QStringList variables;
   for (std::size_t index = 0; index < text.placeholder_count; ++index) variables << variable(index);
@@ -94,8 +100,7 @@ void MysqlStatement::execute(Values parameters, lumapool_fetch_mode /*mode*/,
     advance();  // and to EXECUTE's.
   }
   describe(result);
-  const bool is_query = result.column_count > 0 && begins_with(sql_, {u"WITH"});
-  if (changes_rows(sql_) && !is_query) {
+  if (shape_.is_write() || (shape_.counts_changes() && result.column_count == 0)) {
     result.changed = std::max(result_(&Member::numRowsAffected), 0);
   }
 }

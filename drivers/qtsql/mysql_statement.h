@@ -36,6 +36,7 @@ class MysqlStatement final : public ClientStatement {
   Client* client_;
   const MysqlRowCalls* calls_;
   QString sql_;
+  SqlShape shape_;
   QString after_values_;  // From PREPARE to the end of the script.
   QString clear_variables_;
   bool variables_set_ = false;

@@ -30,10 +30,21 @@ std::string product_of(const QSqlDriver& driver) {
   return name.data();
 }
 
+// QODBC asks for version 2 of ODBC, which has other SQLSTATEs.
+std::string current_sqlstate(std::string state) {
+  if (state == "37000") return "42000";
+  if (state.starts_with("S00")) return state.replace(0, 3, "42S");
+  return state.starts_with("S1") ? state.replace(0, 2, "HY") : state;
+}
+
 class OdbcStatement final : public VariantStatement {
  public:
-  OdbcStatement(Client& client, const lumapool_statement_text& text, const GetData& get_data)
-      : VariantStatement(client, text), client_(&client), get_data_(&get_data) {}
+  OdbcStatement(Client& client, const lumapool_statement_text& text, const GetData& get_data,
+                bool adds_nul)
+      : VariantStatement(client, text),
+        client_(&client),
+        get_data_(&get_data),
+        adds_nul_(adds_nul) {}
 
  private:
   [[nodiscard]] QVariant variant_of(const lumapool_value& value, std::size_t index) const override {
@@ -42,6 +53,9 @@ class OdbcStatement final : public VariantStatement {
       refuse_parameter(index, "has a fraction of a second, which QODBC would drop");
     }
     QVariant variant = VariantStatement::variant_of(value, index);
+    if (adds_nul_ && variant.typeId() == QMetaType::QString && !variant.isNull()) {
+      return QByteArray(value.data, static_cast<qsizetype>(value.size));
+    }
     const bool lacks_zone =
         value.type == LUMAPOOL_TIMESTAMP && client_->backend() == Backend::postgres;
     return lacks_zone ? QVariant(variant.toString() + "+00") : variant;
@@ -61,6 +75,7 @@ class OdbcStatement final : public VariantStatement {
 
   const Client* client_;
   const GetData* get_data_;
+  bool adds_nul_;
 };
 
 class OdbcClient final : public Client {
@@ -68,7 +83,7 @@ class OdbcClient final : public Client {
   explicit OdbcClient(QSqlDriver& stock) : Client(stock, backend_named(product_of(stock))) {}
 
   std::unique_ptr<ClientStatement> prepare(const lumapool_statement_text& text) override {
-    return std::make_unique<OdbcStatement>(*this, text, get_data_);
+    return std::make_unique<OdbcStatement>(*this, text, get_data_, adds_nul_);
   }
 
   // QSqlDatabase::transaction() turns autocommit off, and only Qt's rollback turns it on again.
@@ -94,18 +109,30 @@ class OdbcClient final : public Client {
                     pointer_in(source ? source.handle() : driver().handle()), 1, state.data(),
                     &code, no_message.data(), no_message.size(), &size);
     const std::string message = error.text().toStdString();
+    const std::string sqlstate = current_sqlstate(state.data());
     const lumapool_error_kind kind = driver().isOpen()
-                                         ? classify(backend(), state.data(), code, message)
+                                         ? classify(backend(), sqlstate, code, message)
                                          : LUMAPOOL_ERROR_CONNECTION;
-    return {kind, message, state.data(), code};
+    return {kind, message, sqlstate, code};
   }
 
  private:
   [[nodiscard]] std::string product() const override { return product_of(driver()); }
 
+  // Debian 12's QODBC sends a text parameter's closing NUL too, and MariaDB's driver keeps it.
+  [[nodiscard]] bool adds_nul_to_text() const {
+    if (backend() != Backend::mysql) return false;
+    const Result probe(driver());
+    check(probe, !probe(&Member::prepare, "SELECT LENGTH(?)"));
+    probe.bind(0, QString("a"));
+    check(probe, !probe(&Member::exec) || !probe.next_row());
+    return probe(&Member::data, 0).toInt() != 1;
+  }
+
   GetData get_data_{driver(), "SQLGetData"};
   ClientFunction<Short(Short, void*, Short, char*, std::int32_t*, char*, Short, Short*)>
       get_diagnostic_{driver(), "SQLGetDiagRec"};
+  bool adds_nul_ = adds_nul_to_text();
 };
 
 }  // namespace

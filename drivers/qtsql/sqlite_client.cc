@@ -1,6 +1,9 @@
 // sqlite_client.cc: what QSQLITE needs beyond Qt's own interface.
+#include <QScopeGuard>
+#include <algorithm>
 #include <cmath>
 
+#include "drivers/common/sqlite_decimal.h"
 #include "drivers/qtsql/sqlite_schema.h"
 #include "drivers/qtsql/stock_driver.h"
 #include "drivers/qtsql/variant_statement.h"
@@ -8,19 +11,64 @@
 namespace lumapool::drivers::qtsql {
 namespace {
 
+bool is_long_decimal(const lumapool_value& value) {
+  return value.type == LUMAPOOL_DECIMAL && !fits_numeric_column({value.data, value.size});
+}
+
+bool row_rounds(const Result& row, const lumapool_value& parameter) {
+  if (!is_long_decimal(parameter)) return false;
+  const std::string_view decimal(parameter.data, parameter.size);
+  bool has_rounded = false;
+  for (int column = row(&Member::record).count(); column-- > 0;) {
+    const QVariant cell = row(&Member::data, column);
+    if (cell.typeId() == QMetaType::Double || cell.typeId() == QMetaType::LongLong) {
+      has_rounded = has_rounded || is_rounding_of(decimal, cell.toDouble());
+    } else if (cell.toString() == QString::fromUtf8(decimal)) {
+      return false;
+    }
+  }
+  return has_rounded;
+}
+
 class SqliteStatement final : public VariantStatement {
  public:
   SqliteStatement(Client& client, const lumapool_statement_text& text)
       : VariantStatement(client, text),
-        driver_(&client.driver()),
-        kept_(text.kept != 0 && !may_expand_star(sql())) {}
+        client_(&client),
+        kept_(text.kept != 0 && shape().has_fixed_columns()) {}
 
   void execute(Values parameters, lumapool_fetch_mode mode, lumapool_result& description) override {
-    const Result schema = kept_ ? Result() : load_latest_schema(*driver_, sql());
+    const bool has_long_decimal = std::ranges::any_of(parameters, is_long_decimal);
+    if (has_long_decimal && shape().is_write()) rehearse(parameters);
+    const Result schema = kept_ ? Result() : load_latest_schema(client_->driver(), shape());
     VariantStatement::execute(parameters, mode, description);
   }
 
  private:
+  // Writes, looks at what was stored, and takes it back. Throws if a decimal lost digits.
+  void rehearse(Values parameters) const {
+    const QString shown = sql() + (shape().has_returning ? "\n, *" : "\nRETURNING *");
+    load_latest_schema(client_->driver(), SqlShape(shown.toStdString(), Backend::sqlite));
+    client_->run("SAVEPOINT lumapool_decimal");
+    const auto take_back = qScopeGuard([this] {
+      const Result undo(client_->driver());  // These fail only if SQLite has rolled back already.
+      undo(&Member::reset, "ROLLBACK TO lumapool_decimal");
+      undo(&Member::reset, "RELEASE lumapool_decimal");
+    });
+    const Result trial(client_->driver());
+    trial(&Member::setForwardOnly, true);
+    if (!trial(&Member::prepare, shown)) return;  // The real one will say why.
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      trial.bind(static_cast<int>(index), variant_of(parameters[index], index));
+    }
+    client_->check(trial, !trial(&Member::exec));
+    while (trial.next_row()) {
+      for (const lumapool_value& parameter : parameters) {
+        if (row_rounds(trial, parameter)) refuse_rounded_decimal();
+      }
+    }
+  }
+
   [[nodiscard]] bool can_be_kept() const override { return kept_; }
 
   [[nodiscard]] QVariant variant_of(const lumapool_value& value, std::size_t index) const override {
@@ -38,7 +86,7 @@ class SqliteStatement final : public VariantStatement {
     return text.startsWith(QChar::ByteOrderMark) ? QVariant(text.front() + text) : variant;
   }
 
-  const QSqlDriver* driver_;
+  const Client* client_;
   bool kept_;
 };
 

@@ -4,19 +4,19 @@
 // SQLite compiles a SELECT * again during that step, and the row no longer fits.
 #pragma once
 
+#include "drivers/common/sql_shape.h"
 #include "drivers/qtsql/result.h"
-#include "drivers/qtsql/sql_text.h"
 
 namespace lumapool::drivers::qtsql {
 
-// Has SQLite load the latest schema, if `sql` needs it. Call it before `sql` is prepared. For a
+// Has SQLite load the latest schema, if a statement needs it. Call it before the prepare. For a
 // SELECT, the result keeps the schema from changing for as long as it lives.
-inline Result load_latest_schema(const QSqlDriver& driver, QStringView sql) {
-  if (!may_expand_star(sql)) return {};
+inline Result load_latest_schema(const QSqlDriver& driver, const SqlShape& shape) {
+  if (!shape.has_wildcard || (shape.verb != "SELECT" && !shape.has_returning)) return {};
   Result probe(driver);
   probe(&Member::reset, QStringLiteral("SELECT 1 FROM sqlite_master"));
   // A writer that already reads would not wait for another writer.
-  return begins_with(sql, {u"SELECT"}) ? std::move(probe) : Result();
+  return shape.verb == "SELECT" ? std::move(probe) : Result();
 }
 
 }  // namespace lumapool::drivers::qtsql

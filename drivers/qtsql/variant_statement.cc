@@ -2,14 +2,15 @@
 #include "drivers/qtsql/variant_statement.h"
 
 #include <QDateTime>
+#include <QStringDecoder>
 #include <algorithm>
-
-#include "drivers/qtsql/sql_text.h"
 
 namespace lumapool::drivers::qtsql {
 namespace {
 
 constexpr int qt_fraction_digits = 3;
+// MariaDB's ODBC driver refuses anything shorter, and then never unlocks the connection.
+constexpr int shortest_statement = 5;
 
 bool is_temporal(QMetaType type) {
   return type.id() == QMetaType::QDate || type.id() == QMetaType::QTime ||
@@ -40,6 +41,17 @@ void ColumnNames::describe(const QSqlRecord& columns, lumapool_result& result) {
   result.column_names = names_.data();
 }
 
+QString exact_string(std::string_view text, const std::string& what) {
+  if (text.empty()) return QString(0, QChar());  // A null QString would be bound as NULL.
+  QStringDecoder decoder(QStringDecoder::Utf8,
+                         QStringDecoder::Flag::Stateless | QStringDecoder::Flag::ConvertInitialBom);
+  QString decoded = decoder(QByteArrayView(text.data(), static_cast<qsizetype>(text.size())));
+  if (decoder.hasError()) {
+    throw Failure(LUMAPOOL_ERROR_CONVERSION, what + " is not UTF-8 text; pass bytes as a blob");
+  }
+  return decoded;
+}
+
 void refuse_parameter(std::size_t index, const std::string& why) {
   throw Failure(LUMAPOOL_ERROR_CONVERSION, "parameter " + std::to_string(index + 1) + " " + why);
 }
@@ -47,7 +59,10 @@ void refuse_parameter(std::size_t index, const std::string& why) {
 VariantStatement::VariantStatement(Client& client, const lumapool_statement_text& text)
     : client_(&client),
       sql_(exact_string({text.sql, text.size}, "the statement")),
-      parameter_count_(static_cast<qsizetype>(text.placeholder_count)) {}
+      shape_({text.sql, text.size}, client.backend()),
+      parameter_count_(static_cast<qsizetype>(text.placeholder_count)) {
+  sql_ = sql_.leftJustified(shortest_statement);
+}
 
 void VariantStatement::execute(Values parameters, lumapool_fetch_mode /*mode*/,
                                lumapool_result& result) {
@@ -116,13 +131,9 @@ void VariantStatement::describe(lumapool_result& result) {
   if (columns_.isEmpty()) count_changes();
 }
 
-bool VariantStatement::counts_changes() const {
-  return changes_rows(sql_) &&
-         (columns_.isEmpty() || sql_.contains(u"RETURNING", Qt::CaseInsensitive));
-}
-
 void VariantStatement::count_changes() {
-  if (counts_changes()) description_->changed = std::max(result_(&Member::numRowsAffected), 0);
+  if (shape_.is_write() || (shape_.counts_changes() && columns_.isEmpty()))
+    description_->changed = std::max(result_(&Member::numRowsAffected), 0);
 }
 
 const lumapool_value* VariantStatement::fetch() {

@@ -6,6 +6,7 @@
 #include <QSqlField>
 #include <vector>
 
+#include "drivers/common/sql_shape.h"
 #include "drivers/qtsql/client.h"
 
 namespace lumapool::drivers::qtsql {
@@ -19,6 +20,9 @@ class ColumnNames {
   QList<QByteArray> bytes_;
   std::vector<lumapool_text> names_;
 };
+
+// Throws a Failure of kind LUMAPOOL_ERROR_CONVERSION unless the text is UTF-8. `what` names it.
+QString exact_string(std::string_view text, const std::string& what);
 
 [[noreturn]] void refuse_parameter(std::size_t index, const std::string& why);
 
@@ -38,10 +42,9 @@ class VariantStatement : public ClientStatement {
   [[nodiscard]] virtual QVariant variant_of(const lumapool_value& value, std::size_t index) const;
   // A cell of the current row whose column has dates or times. Throws Failure if Qt cuts it short.
   [[nodiscard]] virtual QVariant temporal_cell(int column, const QSqlField& field) const;
-  // Whether the count of rows that the driver reports is of this statement's changes.
-  [[nodiscard]] virtual bool counts_changes() const;
 
   [[nodiscard]] const QString& sql() const { return sql_; }
+  [[nodiscard]] const SqlShape& shape() const { return shape_; }
   [[nodiscard]] const Result& result() const { return result_; }
 
  private:
@@ -52,6 +55,7 @@ class VariantStatement : public ClientStatement {
 
   Client* client_;
   QString sql_;
+  SqlShape shape_;
   qsizetype parameter_count_;
   bool prepared_ = false;
   Result result_;

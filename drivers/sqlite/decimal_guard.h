@@ -7,12 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "drivers/common/sqlite_decimal.h"
 #include "drivers/sqlite/connection.h"
 
 namespace lumapool::drivers::sqlite {
-
-// Whether a numeric column holds this decimal's value exactly.
-bool fits_numeric_column(std::string_view decimal);
 
 // Lasts for one write. Its statement must have ended or been reset before keep() or destruction.
 class DecimalGuard {

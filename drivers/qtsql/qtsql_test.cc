@@ -1,0 +1,226 @@
+// qtsql_test.cc: what is particular to the qtsql plugin: threads, URLs, and Qt's own limits.
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+#include <lumapool/driver.h>
+#include <lumapool/lumapool.h>
+
+#include <QRunnable>
+#include <QThreadPool>
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "tests/support/eventually.h"
+#include "tests/support/odbc_files.h"
+#include "tests/support/proxy.h"
+#include "tests/support/target.h"
+
+namespace lumapool {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+class Qtsql : public testing::Test {
+ protected:
+  void SetUp() override {
+    warnings = 0;
+    previous_ =
+        qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& text) {
+          ++warnings;
+          std::cerr << text.toStdString() << '\n';
+        });
+  }
+  void TearDown() override {
+    qInstallMessageHandler(previous_);
+    EXPECT_EQ(warnings, 0);
+  }
+
+  static Config on(const std::string& route) { return test::target(route).login().as<Config>(); }
+  [[nodiscard]] Config on_file() const { return {.url = "qt+sqlite:" + files_.file("test.db")}; }
+
+  static inline std::atomic<int> warnings;
+
+ private:
+  QtMessageHandler previous_ = nullptr;
+  test::TempDirectory files_;
+};
+
+TEST_F(Qtsql, ConnectionsMoveBetweenThreadsOfEveryKind) {
+  Config config = on_file();
+  config.maximum_pool_size = 2;
+  config.connection_init_sql = "PRAGMA synchronous = OFF";
+  Pool pool(config);
+  pool.execute("CREATE TABLE item (n INTEGER)");
+  const auto insert = [&] {
+    for (int n = 0; n < 100; ++n) pool.execute("INSERT INTO item VALUES (?)", n);
+  };
+  {
+    QThreadPool qt_threads;
+    std::vector<std::jthread> threads;
+    for (int pair = 0; pair < 4; ++pair) {
+      qt_threads.start(insert);
+      threads.emplace_back(insert);
+    }
+  }
+  EXPECT_EQ(pool.query_value<int>("SELECT count(*) FROM item"), 800);
+  EXPECT_LE(pool.stats().opened, 2U);
+}
+
+TEST_F(Qtsql, AConnectionIsClosedByAnotherThreadThanUsedIt) {
+  Config config = on("qtsql_postgres");
+  config.max_lifetime = 100ms;
+  Pool pool(config);
+  const auto query = [&] { EXPECT_EQ(pool.query_value<int>("SELECT ?", 1), 1); };
+  std::jthread(query).join();
+  ASSERT_TRUE(test::eventually([&] { return pool.stats().closed > 0; }));
+  std::jthread(query).join();
+  pool.close();
+  EXPECT_TRUE(test::eventually([] { return test::shared_postgres().connection_count() == 0; }));
+}
+
+TEST_F(Qtsql, AFrozenConnectBlocksNoOther) {
+  for (const test::Target& route :
+       {test::target("qtsql_postgres"), test::target("qtsql_mariadb")}) {
+    test::Proxy proxy(route.shared_server().port());
+    proxy.freeze();
+    auto stuck =
+        std::async(std::launch::async, [&] { Pool(route.login(proxy.port()).as<Config>()); });
+    ASSERT_TRUE(test::eventually([&] { return proxy.accepted_connections() > 0; }));
+    EXPECT_EQ(Pool(on(route.name)).query_value<int>("SELECT 1"), 1);
+    EXPECT_EQ(stuck.wait_for(0s), std::future_status::timeout);
+    proxy.thaw();
+    stuck.get();
+  }
+}
+
+TEST_F(Qtsql, AMissingDriverIsNamedBesideThosePresent) {
+  EXPECT_THAT([] { Pool({.url = "qt+nosuch://127.0.0.1/shop"}); },
+              ThrowsMessage<ConfigError>(AllOf(HasSubstr("QNOSUCH"), HasSubstr("QSQLITE"))));
+}
+
+TEST_F(Qtsql, TheInventoryListsQtsDrivers) {
+  void* plugin = dlopen("lumapool/drivers/qtsql.so", RTLD_NOW);
+  ASSERT_NE(plugin, nullptr);
+  const auto entry =
+      reinterpret_cast<decltype(&lumapool_driver_entry)>(dlsym(plugin, "lumapool_driver_entry"));
+  std::vector<std::string> found;
+  entry()->inventory(
+      [](void* list, const char*, const char* name, const char* scheme) {
+        static_cast<decltype(found)*>(list)->push_back(std::string(name) + " " + scheme);
+      },
+      &found);
+  EXPECT_THAT(found, testing::IsSupersetOf({"QPSQL qt+psql:", "QSQLITE qt+sqlite:"}));
+}
+
+TEST_F(Qtsql, OptionsInTheUrlReachQtsDriver) {
+  Config postgres = on("qtsql_postgres");
+  postgres.url += "?application_name=it's%20a%20shop";
+  EXPECT_EQ(Pool(postgres).query_value<std::string>("SHOW application_name"), "it's a shop");
+
+  Config sqlite = on_file();
+  sqlite.url += "?QSQLITE_ENABLE_REGEXP&QSQLITE_BUSY_TIMEOUT=123";
+  Pool pool(sqlite);
+  EXPECT_EQ(pool.query_value<int>("SELECT 'abc' REGEXP 'b.$'"), 1);
+  EXPECT_EQ(pool.query_value<int>("PRAGMA busy_timeout"), 123);
+}
+
+TEST_F(Qtsql, OptionsThatQtWouldDropOrSplitAreRefused) {
+  for (const auto& [option, complaint] :
+       {std::pair("ssl-mode=REQUIRED", "ssl-mode"), std::pair("SSL_CA=a%3Bb", "semicolon"),
+        std::pair("MYSQL_OPT_RECONNECT=1", "transactions")}) {
+    Config config = on("qtsql_mariadb");
+    config.url += std::string("?") + option;
+    EXPECT_THAT([&] { Pool{config}; }, ThrowsMessage<ConfigError>(HasSubstr(complaint)));
+  }
+}
+
+TEST_F(Qtsql, MemoryIsOneDatabaseForEachPoolAndOutlivesItsConnections) {
+  for (const char* url : {"qt+sqlite::memory:", "qt+sqlite:file:shop?mode=memory"}) {
+    Pool pool({.url = url});
+    Lease writer = pool.acquire();
+    writer.execute("CREATE TABLE item AS SELECT 7 AS n");
+    EXPECT_EQ(pool.query_value<int>("SELECT n FROM item"), 7);
+    writer.release();
+    pool.soft_evict();
+    EXPECT_EQ(pool.query_value<int>("SELECT n FROM item"), 7);
+    EXPECT_THROW(Pool({.url = url}).execute("SELECT n FROM item"), SyntaxError);
+  }
+}
+
+TEST_F(Qtsql, AStarFollowsColumnsThatAnotherConnectionAdds) {
+  Pool pool(on_file());
+  Lease reader = pool.acquire();
+  reader.execute("CREATE TABLE item AS SELECT 0 AS c0");
+  for (std::size_t added = 1; added < 20; ++added) {
+    pool.execute("ALTER TABLE item ADD COLUMN c" + std::to_string(added) + " DEFAULT 7");
+    for (const Row& row : reader.query("SELECT * FROM item")) EXPECT_EQ(row.get<int>(added), 7);
+  }
+}
+
+TEST_F(Qtsql, WhatQsqliteWouldChangeIsRefused) {
+  Pool pool(on_file());
+  pool.execute("CREATE TABLE item (number NUMERIC, words TEXT)");
+  const Decimal precise("1234567890.0123456789");
+  EXPECT_THROW(pool.execute("INSERT INTO item (number) VALUES (?)", precise), ConversionError);
+  EXPECT_THROW(pool.execute("INSERT INTO item (words) VALUES (?)", "\xff"), ConversionError);
+  EXPECT_THROW(pool.execute("INSERT INTO item (words) VALUES (?)", "\uffff"), ConversionError);
+  pool.execute("INSERT INTO item (number, words) VALUES (1.5, ?)", precise);
+  EXPECT_EQ(pool.query_value<Decimal>("SELECT words FROM item"), precise);
+}
+
+TEST_F(Qtsql, ParametersLeaveNothingOnAMariadbConnection) {
+  Pool pool(on("qtsql_mariadb"));
+  Lease lease = pool.acquire();
+  const char* look = "SELECT @lumapool_0";
+  lease.execute("SELECT ?", "secret");
+  EXPECT_EQ(lease.query_value<std::optional<std::string>>(look), std::nullopt);
+  EXPECT_THROW(lease.execute("SELECT ? FROM missing", "secret"), SyntaxError);
+  EXPECT_EQ(lease.query_value<std::optional<std::string>>(look), std::nullopt);
+}
+
+class QtOdbc : public Qtsql, public testing::WithParamInterface<test::Target> {
+ protected:
+  static Config config() {
+    auto by_dsn = GetParam().dsn_login().as<Config>();
+    by_dsn.url.insert(0, "qt+");
+    return by_dsn;
+  }
+};
+
+TEST_P(QtOdbc, ValuesAreExact) {
+  using Record =
+      std::tuple<std::int64_t, Decimal, std::string, std::optional<std::string>, Timestamp>;
+  const Record record{-9'007'199'254'740'993, Decimal("1234.56"), "grüße ? :x", std::nullopt,
+                      std::chrono::sys_days(2024y / 3 / 31) + 2h + 30min + 123'456us};
+  const std::string timestamp = GetParam().backend == test::Backend::mariadb  ? "DATETIME(6)"
+                                : GetParam().backend == test::Backend::sqlite ? "TEXT"
+                                                                              : "TIMESTAMP";
+  Pool pool(config());
+  pool.execute("CREATE TABLE exact (i BIGINT, d DECIMAL(10, 2), s TEXT, n TEXT, t " + timestamp +
+               ")");
+  pool.execute_batch("INSERT INTO exact VALUES (?, ?, ?, ?, ?)", std::vector{record});
+  EXPECT_EQ(pool.query_value<Record>("SELECT i, d, s, n, t FROM exact"), record);
+}
+
+TEST_P(QtOdbc, ErrorsHaveKindsAndTransactionsRollBack) {
+  Pool pool(config());
+  pool.execute("CREATE TABLE once (n INTEGER PRIMARY KEY)");
+  EXPECT_THROW(pool.transaction([&] {
+    pool.execute("INSERT INTO once VALUES (?)", 1);
+    pool.execute("INSERT INTO once VALUES (1)");
+  }),
+               ConstraintError);
+  EXPECT_EQ(pool.query_value<int>("SELECT count(*) FROM once"), 0);
+  EXPECT_THROW(pool.execute("SELECT * FROM missing"), SyntaxError);
+}
+
+INSTANTIATE_TEST_SUITE_P(, QtOdbc, testing::ValuesIn(test::targets([](const test::Target& route) {
+                           return route.plugin == "odbc";
+                         })),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace lumapool
