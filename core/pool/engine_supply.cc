@@ -62,8 +62,10 @@ TimePoint Engine::supply(TimePoint now) {
 // Returns when the census will differ, though nothing else should happen.
 TimePoint Engine::take_census(Census& census, TimePoint now) const {
   const bool refills = now >= refill_paused_until_ && !is_exiting();
+  const auto closing = std::ranges::count(in_chores_, Phase::closing, &Member::phase);
   census = {.waiting = bag_.waiters().asleep(),
             .resting = static_cast<int>(resting_.size()),
+            .open = static_cast<int>(members_.size() - closing),
             .minimum_idle = std::max(refills ? config_->minimum_idle : 0, starting_ ? 1 : 0),
             .growth = growth_,
             .validate_singly = !resting_.empty() && now - last_validated_ >= trusted_for &&

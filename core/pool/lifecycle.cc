@@ -26,9 +26,11 @@ Supply plan_supply(const Census& census) {
   const int unlent =
       census.idle + census.resting + checks + census.cleaning + census.slow_cleanings;
   const int for_waiters = std::min(census.waiting - expected, census.growth);
+  // Spares beside those that are lent come one at a time, as the borrows may well end first.
+  const int for_minimum =
+      std::min(census.minimum_idle - unlent, std::max(census.minimum_idle - census.open, 1));
   return {.validations = std::clamp(census.waiting - checks - census.cleaning, 0, most_validations),
-          .connects = std::clamp(std::max(for_waiters, census.minimum_idle - unlent), 0,
-                                 most_connects_at_once)};
+          .connects = std::clamp(std::max(for_waiters, for_minimum), 0, most_connects_at_once)};
 }
 
 int next_growth(int growth, bool callers_still_wait) {

@@ -47,6 +47,7 @@ struct Census {
   int cleaning = 0;
   int doubtful = 0;  // Validations that are overdue, or of a suspect.
   int slow_cleanings = 0;
+  int open = 0;  // All of them, lent or not.
   int minimum_idle = 0;
   int growth = 0;  // How many connects waiters may cause at once.
   // Each validation that hangs would cost a thread, and none has come back lately.

@@ -27,7 +27,7 @@ TEST_F(Recovery, ShortBurstOpensFewConnections) {
     advance(1ms);
   }
   advance(10s);
-  EXPECT_LE(open(), before + 5);
+  EXPECT_LE(open(), before + 4);
 }
 
 TEST_F(Recovery, LastingDemandGrowsThePoolEverFaster) {
