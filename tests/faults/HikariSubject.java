@@ -8,6 +8,7 @@ import java.io.PrintStream;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -51,6 +52,17 @@ public class HikariSubject {
     return value;
   }
 
+  /** Filling is set-up, which a scenario's short timeout is not meant for. */
+  private static Connection borrowPatiently() throws SQLException {
+    while (true) {
+      try {
+        return pool.getConnection();
+      } catch (SQLTransientConnectionException timeout) {
+        System.err.println(timeout.getMessage());
+      }
+    }
+  }
+
   /** Starts them together, each with a borrow, and returns the microseconds until all ended. */
   private static long onThreads(int count, Task task) throws Exception {
     CountDownLatch ready = new CountDownLatch(count);
@@ -60,7 +72,7 @@ public class HikariSubject {
       ends.add(new FutureTask<>(() -> {
         ready.countDown();
         go.await();
-        try (Connection connection = pool.getConnection()) {
+        try (Connection connection = borrowPatiently()) {
           task.run(connection);
         }
         return System.nanoTime();

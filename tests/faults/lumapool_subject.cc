@@ -17,6 +17,7 @@ using Fields = std::vector<std::string>;
 
 // Static, so that "exit" destroys it after main, and after the QCoreApplication.
 std::unique_ptr<lumapool::Pool> pool;
+lumapool::Pool* volatile never_destroyed;
 std::chrono::milliseconds borrow_timeout;
 
 void open(const Fields& request) {
@@ -93,11 +94,10 @@ int main(int argc, char** argv) {
   std::ifstream requests(argv[1]);
   std::ofstream replies(argv[2]);
   replies << std::unitbuf << "ok\t\n";
-  for (std::string line; std::getline(requests, line) && line != "exit";) {
-    if (line == "close") {
-      pool->close();
-      break;
-    }
+  for (std::string line; std::getline(requests, line);) {
+    if (line == "close") pool->close();
+    if (line == "leak") never_destroyed = pool.release();
+    if (line == "close" || line == "leak" || line == "exit") break;
     Fields request;
     std::istringstream fields(line);
     for (std::string field; std::getline(fields, field, '\t');) request.push_back(field);

@@ -120,6 +120,18 @@ TEST_P(ServerFaults, ReadingStatsSendsNothingOnBusyConnections) {
   EXPECT_EQ(round_trips_of_queries(), unwatched);
 }
 
+using WatchedPostgres = Stage;
+INSTANTIATE_FOR_ROUTES(WatchedPostgres, route.has_socket&& route.backend == Backend::postgres);
+
+TEST_P(WatchedPostgres, AnUnusedPoolBacksOffFromAServerThatEndsEverySession) {
+  config.connection_init_sql = "SET idle_session_timeout = '10ms'";
+  const Pool pool(config);
+  // The pauses double, and by the eighth connection they add up to over half a second.
+  const auto start = std::chrono::steady_clock::now();
+  ASSERT_TRUE(eventually([&] { return network.accepted_connections() >= 8; }));
+  EXPECT_GT(std::chrono::steady_clock::now() - start, 500ms);
+}
+
 // Stopping a server is slow, so one outage serves every route to it.
 class Outage : public testing::TestWithParam<Target> {};
 INSTANTIATE_FOR_ROUTES(Outage, route.plugin == route.name);

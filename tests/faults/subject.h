@@ -10,6 +10,7 @@
 //   burst N      N threads each borrow, query, work for 2 ms, and return. Replies microseconds.
 //   close        Closes the pool, and ends the process.
 //   exit         Ends the process, and leaves the pool to the runtime.
+//   leak         Ends the process, and never destroys the pool. For lumapool only.
 #pragma once
 
 #include <chrono>
@@ -60,7 +61,7 @@ class Subject {
   Reply ask(const Fields& request, std::chrono::seconds patience = usual_patience);
   /// As ask, and throws if the reply is an error.
   std::string require(const Fields& request);
-  /// Sends "close" or "exit", and returns the process's exit status.
+  /// Sends "close", "exit" or "leak", and returns the process's exit status.
   int end_with(const std::string& request);
 
  private:

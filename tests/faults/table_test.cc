@@ -69,6 +69,29 @@ TEST(Faults, TheProcessEndsWellOnAFrozenNetwork) {
   });
 }
 
+// OpenSSL frees its state at exit, while workers may be inside it for a login or a handshake.
+TEST(Faults, TheProcessEndsWellWhileThePoolFills) {
+  const TempDirectory folder;
+  const std::string key = folder.file("key");
+  const std::string certificate = folder.file("certificate");
+  give_to_unprivileged_user(folder.path());
+  run({.arguments = {"openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj",
+                     "/CN=lumapool", "-keyout", key, "-out", certificate},
+       .unprivileged = true});
+  const PostgresServer with_tls({"ssl=on", "ssl_key_file=" + key, "ssl_cert_file=" + certificate});
+  on_every_route([&](const Contestant& pool) {
+    const bool on_postgres = pool.route.backend == Backend::postgres;
+    for (int round = 0; round < (pool.route.name == "postgres" ? 40 : 4); ++round) {
+      Subject subject(pool);
+      const bool uses_tls = on_postgres && round % 4 < 2;
+      subject.open(uses_tls ? with_tls.port() : pool.route.shared_server().port(),
+                   {.minimum_idle = 10});
+      subject.require({"run", "SELECT 'alive'"});
+      ASSERT_EQ(subject.end_with(round % 2 == 0 ? "exit" : "leak"), 0) << "round " << round;
+    }
+  });
+}
+
 // With the default validation_timeout, as in the bench, this would take a minute.
 TEST(Faults, FrozenConnectionsAreReplacedTwentyTimesOver) {
   on_every_route([](const Contestant& pool) {
