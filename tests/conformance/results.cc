@@ -70,6 +70,22 @@ CONFORMANCE(Results, ASecondStatementFirstBuffersTheOpenOne) {
   EXPECT_EQ(committed(), Ids({2, 1002, 2002}));
 }
 
+CONFORMANCE(Results, AViewOfARowLastsThroughOtherStatements) {
+  constexpr const char* insert = "INSERT INTO lumapool_item VALUES (?, ?)";
+  create_items({1, 2});
+  Lease lease = pool().acquire();
+  for (const Row& row :
+       lease.query("SELECT id, name FROM lumapool_item WHERE id < 9 ORDER BY id")) {
+    const int id = row.get<int>(0);
+    const auto name = row.get<std::string_view>(1);
+    lease.execute(insert, id + 10, name);
+    lease.execute(insert, id + 20, name);
+    EXPECT_EQ(name, "item " + std::to_string(id));
+  }
+  EXPECT_EQ(lease.query_all<std::string>("SELECT name FROM lumapool_item WHERE id > 9 ORDER BY id"),
+            Names({"item 1", "item 2", "item 1", "item 2"}));
+}
+
 CONFORMANCE(Results, AStatementCanRunInsideItsOwnLoop) {
   constexpr const char* above = "SELECT id FROM lumapool_item WHERE id > ? ORDER BY id";
   create_items({1, 2, 3});

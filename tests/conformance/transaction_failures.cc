@@ -93,6 +93,18 @@ CONFORMANCE(Transactions, ASwallowedRollbackBySqliteCommitsNothing, Speaks::sqli
   EXPECT_EQ(committed(), Ids{});
 }
 
+CONFORMANCE(Transactions, ALeaseMayRollBackWhatSqliteAlreadyHas, Speaks::sqlite) {
+  create_items();
+  Lease lease = pool().acquire();
+  lease.execute("BEGIN");
+  add(lease, 1);
+  EXPECT_ERROR(ConstraintError, "",
+               lease.execute("INSERT OR ROLLBACK INTO lumapool_item (id) VALUES (1)"));
+  lease.execute("ROLLBACK");
+  add(lease, 2);
+  EXPECT_EQ(committed(), Ids{2});
+}
+
 CONFORMANCE(Transactions, DdlNeverCommitsOneEarly) {
   create_items();
   clean_up_with("DROP TABLE IF EXISTS lumapool_new");
