@@ -17,6 +17,7 @@ PACKAGES = {
     "sqlite": "sqlite3",
     "toml": "tomlplusplus",
     "uriparser": "liburiparser",
+    "utf8proc": "libutf8proc",
     "zdb": "zdb",
 }
 

@@ -65,13 +65,13 @@ std::string role_problem(Executor& executor) {
                     : "the server takes writes, but server_role is replica";
 }
 
+}  // namespace
+
 void run_test_query(Executor& executor) {
   const std::string& custom = executor.config().connection_test_query;
   const char* usual = executor.link().info().validation_sql;
   executor.run_own(!custom.empty() ? custom : usual != nullptr ? usual : "SELECT 1");
 }
-
-}  // namespace
 
 Opening open_connection(const std::shared_ptr<const Source>& source,
                         const std::shared_ptr<const Config>& config, ConnectionHost& host) {

@@ -34,4 +34,7 @@ ChoreOutcome clean(Connection& connection);
 // Runs before_close.
 ChoreOutcome take_leave(Connection& connection);
 
+// The statement of a validation. Unlike the rest, it throws.
+void run_test_query(Executor& executor);
+
 }  // namespace lumapool::detail

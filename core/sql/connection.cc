@@ -103,7 +103,7 @@ std::shared_ptr<Cursor> Connection::open(const Call& call, Scope scope) {
   auto cursor = std::make_shared<Cursor>(*this);
   cursors_.add(cursor.get());
   const TimePoint until = deadline();
-  perform(
+  cursor->rows_changed = perform(
       {call.sql.text, call.arguments, scope},
       [&](ColumnNames names, const Value* row) { cursor->buffer().add(names, row); }, true);
   const bool streams = executor_->is_open();
@@ -129,11 +129,7 @@ std::int64_t Connection::perform(const Request& request, ResultSink sink, bool m
   reporting([&] {
     time_limit_.run_here(until, [&] {
       executor_->discard_open();
-      if (may_stream) {
-        executor_->open(request, sink);
-      } else {
-        changed = executor_->run(request, sink);
-      }
+      changed = may_stream ? executor_->open(request, sink) : executor_->run(request, sink);
     });
   });
   return changed;

@@ -41,6 +41,8 @@ class Cursor : public RowView {
   // Valid until the next step, even if another statement has the driver reuse its buffer.
   std::string_view keep_for_row(std::string_view bytes) const;
 
+  std::int64_t rows_changed = 0;
+
  private:
   bool step_in_memory();
   void show_result();

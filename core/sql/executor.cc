@@ -50,17 +50,16 @@ std::int64_t Executor::run_batch(const Request& request, std::size_t rows) {
   return changed;
 }
 
-void Executor::open(const Request& request, ResultSink sink) {
+std::int64_t Executor::open(const Request& request, ResultSink sink) {
   CachedSql& sql = look_up(request, 1);
   const auto& statements = sql.analysis.statements;
   if (statements.size() != 1 || !statements.front().only_reads) {
-    run_all(sql, request.scope, sink);
-    return;
+    return run_all(sql, request.scope, sink);
   }
   parameters_.detach();
   start(sql, statements.front(), LUMAPOOL_FETCH_STREAM);
   announce(sink);
-  if (!result_has_rows_left_) read_rest(sink);
+  return result_has_rows_left_ ? 0 : read_rest(sink);
 }
 
 CachedSql& Executor::look_up(const Request& request, std::size_t rows) {

@@ -49,7 +49,7 @@ class Executor {
 
   // A lone statement that only reads is left open, and `sink` gets just its column names. Anything
   // else is run whole.
-  void open(const Request& request, ResultSink sink);
+  std::int64_t open(const Request& request, ResultSink sink);
   [[nodiscard]] bool is_open() const { return running_ != nullptr; }
   // The open result's next row, or null; read_rest() then completes the statement.
   const Value* fetch();

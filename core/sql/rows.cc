@@ -84,6 +84,8 @@ void Rows::step() {
 
 std::vector<std::string> Rows::column_names() const { return names_of(cursor()); }
 
+std::int64_t Rows::rows_changed() const { return cursor().rows_changed; }
+
 bool Rows::next_result() {
   on_row_ = false;
   return cursor().next_result();

@@ -17,7 +17,7 @@ for ((i = 2; i < $#; i += 2)); do
       chmod 755 "$installed"
       patchelf --set-rpath "\$ORIGIN/../lib" "$installed"
       ;;
-    lib/lumapool/drivers/*) patchelf --remove-rpath "$installed" ;;
+    lib/lumapool/*.so) patchelf --remove-rpath "$installed" ;;
     lib/*.so.*)
       patchelf --set-rpath "\$ORIGIN" "$installed"
       soname=$(patchelf --print-soname "$installed")

@@ -108,6 +108,8 @@ class LUMAPOOL_API Rows {
   static std::default_sentinel_t end() noexcept { return {}; }
 
   [[nodiscard]] std::vector<std::string> column_names() const;
+  /// What execute() would have returned.
+  [[nodiscard]] std::int64_t rows_changed() const;
   /// Moves to the next result of a script or stored procedure; false if there is none.
   bool next_result();
 

@@ -1,0 +1,72 @@
+// results_json.cc: prints a result as a JSON array, with one object on each line.
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "cli/results.h"
+#include "cli/terminal.h"
+
+namespace lumapool::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// In ASCII, which no terminal acts on.
+std::string dump(const Json& value) { return value.dump(-1, ' ', /*ensure_ascii=*/true); }
+
+// Columns may share a name, but an object's keys may not.
+std::vector<std::string> keys_for(const std::vector<std::string>& names) {
+  std::vector<std::string> keys;
+  const auto has = [](const auto& list, const auto& key) {
+    return std::ranges::count(list, key) > 0;
+  };
+  for (const std::string& name : names) {
+    const std::string stem = is_utf8(name) ? name : printable(name);
+    std::string key = stem;
+    for (int copy = 2; has(keys, key) || (key != name && has(names, key)); ++copy) {
+      key = fmt::format("{}_{}", stem, copy);
+    }
+    keys.push_back(key);
+  }
+  return keys;
+}
+
+Json value_of(const Row& row, std::size_t column) {
+  switch (row.type(column)) {
+    case LUMAPOOL_NULL:
+      return nullptr;
+    case LUMAPOOL_BOOL:
+      return row.get<bool>(column);
+    case LUMAPOOL_INTEGER:
+      return row.get<std::int64_t>(column);
+    case LUMAPOOL_REAL:
+      if (const auto number = row.get<double>(column); std::isfinite(number)) return number;
+      return row.get<std::string>(column);
+    case LUMAPOOL_BLOB:
+      return {{"hex", hex_of(row, column)}};
+    default:
+      if (auto text = row.get<std::string>(column); is_utf8(text)) return text;
+      return {{"text_hex", hex_of(row, column)}};
+  }
+}
+
+}  // namespace
+
+void print_json(Rows& rows) {
+  const std::vector<std::string> keys = keys_for(rows.column_names());
+  bool is_empty = true;
+  for (const Row& row : rows) {
+    Json object = Json::object();
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      object[keys[column]] = value_of(row, column);
+    }
+    fmt::print("{}\n  {}", std::exchange(is_empty, false) ? "[" : ",", dump(object));
+  }
+  fmt::print("{}\n", is_empty ? "[]" : "\n]");
+}
+
+void print_json_of_changes(std::int64_t rows_changed) {
+  fmt::print("{}\n", dump({{"changed", rows_changed}}));
+}
+
+}  // namespace lumapool::cli
