@@ -6,6 +6,9 @@
 namespace lumapool::detail {
 namespace {
 
+// Listening again takes a fence, which costs about as much as this many returns through the lock.
+constexpr int returns_worth_a_fence = 8;
+
 std::uint64_t next_bag_id() {
   static std::atomic<std::uint64_t> last{0};
   return ++last;
@@ -90,8 +93,14 @@ void ConcurrentBag::offer(Entry& entry, TimePoint now) {
     return;
   }
   make_idle(entry);
-  if (next != nullptr) waiters_.rouse(*next);
-  if (waiters_.asleep() == 0) listen_for_returns(false);
+  // One at a time: most lose the entry to a running thread, and each costs two thread switches.
+  if (next != nullptr && waiters_.roused() == 0) {
+    waiters_.rouse(*next);
+    returns_since_rousing_ = 0;
+  }
+  if (waiters_.asleep() == 0 || ++returns_since_rousing_ > returns_worth_a_fence) {
+    listen_for_returns(false);
+  }
 }
 
 std::vector<Entry*> ConcurrentBag::recall(std::span<Entry* const> entries) {
@@ -115,8 +124,7 @@ void ConcurrentBag::try_or_sleep(Waiter& waiter) {
     waiters_.put_to_sleep(waiter);
     return;
   }
-  waiters_.finish(waiter, entry);
-  if (waiters_.asleep() == 0) listen_for_returns(false);
+  finish(waiter, entry);
 }
 
 void ConcurrentBag::dismiss(Waiter& waiter, std::exception_ptr failure) {
@@ -126,9 +134,12 @@ void ConcurrentBag::dismiss(Waiter& waiter, std::exception_ptr failure) {
 void ConcurrentBag::finish(Waiter& waiter, Entry* granted, std::exception_ptr failure) {
   const bool was_roused = waiter.is(Waiter::roused);
   waiters_.finish(waiter, granted, std::move(failure));
-  // It was roused for an idle entry that it will not fetch now, so the next in line gets that.
-  if (was_roused && waiters_.asleep() > 0) {
-    if (Entry* idle = scan(first_, nullptr)) waiters_.finish(*waiters_.oldest_asleep(), idle);
+  // The sleepers have relied on it to notice idle entries, so the next in line get those now.
+  if (was_roused && waiters_.asleep() > 0) listen_for_returns(true);
+  while (was_roused && waiters_.asleep() > 0) {
+    Entry* idle = scan(first_, nullptr);
+    if (idle == nullptr) break;
+    waiters_.finish(*waiters_.oldest_asleep(), idle);
   }
   if (waiters_.asleep() == 0) listen_for_returns(false);
 }

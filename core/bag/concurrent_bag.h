@@ -98,7 +98,8 @@ class ConcurrentBag {
   alignas(128) Entry* last_ = nullptr;
   std::vector<Entry*> removed_;
   WaiterQueue waiters_;
-  bool listening_ = false;  // True whenever a waiter is asleep.
+  bool listening_ = false;  // True whenever a waiter is asleep and none is roused.
+  int returns_since_rousing_ = 0;
 };
 
 }  // namespace lumapool::detail

@@ -55,6 +55,7 @@ class WaiterQueue {
   [[nodiscard]] const std::list<Waiter*>& all() const { return waiters_; }
   [[nodiscard]] int size() const { return static_cast<int>(waiters_.size()); }
   [[nodiscard]] int asleep() const { return asleep_; }
+  [[nodiscard]] int roused() const { return size() - asleep_; }
   [[nodiscard]] int impatient() const { return impatient_; }
 
   // The threads to wake once the lock is released, so that they do not wake only to block on it.
