@@ -1,37 +1,16 @@
 // statement.cc: binds, steps and reads an SQLite statement.
 #include "drivers/sqlite/statement.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <new>
 #include <utility>
 
 #include "drivers/common/failure.h"
+#include "drivers/common/sql_shape.h"
 
 namespace lumapool::drivers::sqlite {
 namespace {
-
-std::string_view after(std::string_view text, std::string_view end) {
-  const std::size_t found = text.find(end, 2);
-  return found == std::string_view::npos ? "" : text.substr(found + end.size());
-}
-
-std::string_view from_first_word(std::string_view sql) {
-  while (true) {
-    sql.remove_prefix(std::min(sql.find_first_not_of(" \t\n\f\r;"), sql.size()));
-    if (!sql.starts_with("--") && !sql.starts_with("/*")) return sql;
-    sql = after(sql, sql.starts_with("--") ? "\n" : "*/");
-  }
-}
-
-bool begins_with(std::string_view sql, std::initializer_list<std::string_view> keywords) {
-  sql = from_first_word(sql);
-  return std::ranges::any_of(keywords, [&](std::string_view keyword) {
-    return sql.size() >= keyword.size() &&
-           sqlite3_strnicmp(sql.data(), keyword.data(), static_cast<int>(keyword.size())) == 0;
-  });
-}
 
 void read_cell(sqlite3_value* value, lumapool_value& cell) {
   switch (sqlite3_value_type(value)) {
@@ -67,12 +46,17 @@ Statement::Statement(Connection& connection, const lumapool_statement_text& text
     : connection_(&connection),
       sql_(text.sql, text.size),
       parameter_count_(static_cast<int>(text.placeholder_count)),
-      kept_(text.kept != 0),
-      is_pragma_(begins_with(sql_, {"PRAGMA"})) {}
+      kept_(text.kept != 0) {
+  const SqlShape shape(sql_, Backend::sqlite);
+  is_about_busy_timeout_ =
+      shape.verb == "PRAGMA" && sqlite3_strlike("%busy_timeout%", sql_.c_str(), 0) == 0;
+  // sqlite3_changes keeps the count of the last such statement, whatever has run since.
+  counts_changes_ = shape.is_write();
+}
 
 void Statement::execute(std::span<const lumapool_value> parameters, lumapool_fetch_mode /*mode*/,
                         lumapool_result& result) {
-  if (is_pragma_ && sqlite3_strlike("%busy_timeout%", sql_.c_str(), 0) == 0) {
+  if (is_about_busy_timeout_) {
     connection_->expose_busy_timeout();
   } else {
     connection_->adopt_busy_timeout();
@@ -106,7 +90,7 @@ void Statement::close_result() {
 void Statement::compile() {
   std::string_view rest = sql_;
   Compiled compiled = connection_->compile(rest, kept_);
-  if (!compiled || !from_first_word(rest).empty()) {
+  if (!compiled || !SqlShape(rest, Backend::sqlite).verb.empty()) {
     throw Failure(LUMAPOOL_ERROR_SYNTAX, "SQLite does not read this text as one statement");
   }
   // SQLite would take NULL for a parameter that nobody binds.
@@ -119,9 +103,6 @@ void Statement::compile() {
                     "$name; write ? or :name");
     }
   }
-  // sqlite3_changes keeps the count of the last such statement, whatever has run since.
-  counts_changes_ = sqlite3_stmt_readonly(compiled.get()) == 0 &&
-                    begins_with(sql_, {"INSERT", "UPDATE", "DELETE", "REPLACE", "WITH"});
   compiled_ = std::move(compiled);
 }
 

@@ -34,7 +34,7 @@ class Statement {
   std::string sql_;
   int parameter_count_;
   bool kept_;
-  bool is_pragma_;
+  bool is_about_busy_timeout_ = false;
   bool counts_changes_ = false;
   std::optional<DecimalGuard> decimal_guard_;
   Compiled compiled_;
