@@ -115,9 +115,9 @@ enum {
 typedef struct lumapool_connection_info {
   uint32_t struct_size;
   lumapool_syntax syntax;
-  uint32_t traits; /* The flags above. */
-  int32_t socket;  /* The pool watches a duplicate, and shuts it down to end a blocked call. */
-  const char* product;        /* "PostgreSQL 15.4" */
+  uint32_t traits;     /* The flags above. */
+  int32_t socket;      /* The pool watches a duplicate, and shuts it down to end a blocked call. */
+  const char* product; /* "PostgreSQL 15.4" */
   const char* validation_sql; /* Null means SELECT 1. */
   const char* is_replica_sql; /* Yields 1 if the server itself refuses writes, else 0. */
   const char* last_key_sql;   /* Yields the last generated key, where RETURNING is missing. */

@@ -28,7 +28,7 @@ std::string list_holders(const Snapshot& pool) {
   std::vector<Holders> places;
   places.reserve(by_place.size());
   for (const auto& [place, holders] : by_place) places.push_back(holders);
-  std::ranges::stable_sort(places, std::greater(), &Holders::longest);
+  std::ranges::sort(places, std::greater(), &Holders::longest);
 
   std::vector<std::string> named;
   for (const auto& [place, count, longest] : places) {

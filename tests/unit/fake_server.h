@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lumapool/driver.h"
@@ -53,7 +54,7 @@ class FakeServer {
   template <typename Field, typename Value>
   void set(Field State::* field, Value value) {
     const std::scoped_lock lock(mutex_);
-    state_.*field = value;
+    state_.*field = std::move(value);
     changed_.notify_all();
   }
   void kill_all() { set(&State::killed_up_to, state().opened); }

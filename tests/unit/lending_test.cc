@@ -72,6 +72,7 @@ TEST_F(Lending, WaitersAreServedInOrderOnceTheyHaveWaited) {
   Lease held = pool.acquire();
   std::vector<int> order;
   std::vector<std::future<void>> waiters;
+  waiters.reserve(5);
   for (int i = 0; i < 5; ++i) {
     waiters.push_back(queue_up(pool, [&, i] {
       const Lease lease = pool.acquire(std::chrono::hours::max());
