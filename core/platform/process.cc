@@ -27,7 +27,7 @@ class SignalsBlocked {
 }  // namespace
 
 ProcessMark::ProcessMark() {
-  [[maybe_unused]] static const int counting = pthread_atfork(nullptr, nullptr, [] { ++forks_; });
+  [[maybe_unused]] static const int counting = pthread_atfork(nullptr, nullptr, [] { ++forks; });
 }
 
 void on_fork(ForkHandler before, ForkHandler in_parent, ForkHandler in_child) {

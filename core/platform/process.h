@@ -13,12 +13,12 @@ class ProcessMark {
  public:
   ProcessMark();
   [[nodiscard]] bool is_inherited() const noexcept {
-    return forks_.load(std::memory_order_relaxed) != forks_at_birth_;
+    return forks.load(std::memory_order_relaxed) != forks_at_birth_;
   }
 
  private:
-  static inline std::atomic<std::uint32_t> forks_{0};
-  std::uint32_t forks_at_birth_ = forks_.load(std::memory_order_relaxed);
+  static inline std::atomic<std::uint32_t> forks{0};
+  std::uint32_t forks_at_birth_ = forks.load(std::memory_order_relaxed);
 };
 
 using ForkHandler = void (*)();

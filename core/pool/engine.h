@@ -191,8 +191,8 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   DriverFinder find_driver_;
   std::atomic<TimePoint> next_housekeeping_{TimePoint::min()};
   LiveHistogram wait_time_;  // Of the borrows that queued.
-  static inline std::atomic<std::uint64_t> engines_made_{0};
-  const std::uint64_t id_ = ++engines_made_;
+  static inline std::atomic<std::uint64_t> engines_made{0};
+  const std::uint64_t id_ = ++engines_made;
   const std::shared_ptr<Statistics> statistics_ = std::make_shared<Statistics>();
 
   mutable std::mutex mutex_;
