@@ -16,6 +16,8 @@ constexpr const char* add_item = "INSERT INTO lumapool_item (id, name) VALUES (?
 Case::Case(const Subject& subject)
     : dialect(*subject.dialect), config(subject.login().as<Config>()), subject_(subject) {
   config.maximum_pool_size = 1;
+  // A loaded machine must not cost a case the connection that it counts on.
+  config.validation_timeout = std::chrono::seconds(20);
 }
 
 Case::~Case() = default;
