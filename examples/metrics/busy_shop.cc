@@ -34,7 +34,8 @@ void serve_customer(lumapool::Pool& pool, int id) {
 }
 
 void write_report(lumapool::Pool& pool) {
-  lumapool::Rows report = pool.query("SELECT id, price * stock FROM item ORDER BY 2 DESC LIMIT 50");
+  lumapool::Rows report = pool.query(
+      "WITH RECURSIVE day(n) AS (SELECT 1 UNION SELECT n + 1 FROM day) SELECT n FROM day LIMIT 50");
   for ([[maybe_unused]] const lumapool::Row& row : report) std::this_thread::sleep_for(60ms);
 }
 
@@ -67,6 +68,6 @@ int main(int argc, char** argv) {
   std::vector<std::jthread> threads;
   for (int pair = 0; pair < 6; ++pair) {
     threads.push_back(keep_doing([&](int id) { serve_customer(shop, id); }, 50ms));
-    threads.push_back(keep_doing([&](int) { write_report(shop); }, 8s));
+    threads.push_back(keep_doing([&](int) { write_report(shop); }, 4s));
   }
 }
