@@ -69,7 +69,7 @@ HttpServer::HttpServer(std::string_view address, std::vector<std::string> allowe
                                MHD_OPTION_CONNECTION_LIMIT, most_clients,
                                MHD_OPTION_CONNECTION_TIMEOUT, seconds_of_silence, MHD_OPTION_END);
   }).join();
-  // Having taken the socket, the daemon has closed it if it failed.
+  // Whether a failed start has closed the socket is not documented, so it is left alone.
   if (daemon_ == nullptr) throw Error("the metrics server cannot start: out of threads or files");
 }
 

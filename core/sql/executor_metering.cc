@@ -11,13 +11,12 @@ void Executor::start_meter(CachedSql& sql) {
 }
 
 std::shared_ptr<Figures> Executor::figures_of(std::string_view sql) {
-  std::shared_ptr<Figures> uncached;
-  std::shared_ptr<Figures>* kept = &uncached;
   try {
-    kept = &cache_.find_foreign(sql).figures;
-  } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): it still has a fingerprint.
+    return meter_.figures_of(sql, cache_.dialect(), cache_.find_foreign(sql).figures);
+  } catch (const UsageError&) {
+    std::shared_ptr<Figures> uncached;  // Text that the lexer refuses still has a fingerprint.
+    return meter_.figures_of(sql, cache_.dialect(), uncached);
   }
-  return meter_.figures_of(sql, cache_.dialect(), *kept);
 }
 
 void Executor::note_success(const AnalyzedStatement& statement) {

@@ -21,8 +21,8 @@ std::shared_ptr<Figures> StatementTable::find(std::uint64_t id) const {
 
 void StatementTable::make_room(const Ids& running) {
   std::vector<Ranked> lightest;
-  for (const auto& [id, figures] : by_id_) {
-    if (!running.contains(id)) lightest.push_back({figures->weight(), &figures});
+  for (const auto& figures : all_) {
+    if (!running.contains(figures->id())) lightest.push_back({figures->weight(), &figures});
   }
   const std::size_t leaving = std::min(lightest.size(), capacity / 4);
   std::ranges::nth_element(lightest, lightest.begin() + static_cast<std::ptrdiff_t>(leaving), {},
@@ -33,10 +33,12 @@ void StatementTable::make_room(const Ids& running) {
     (*figures)->drop();
     by_id_.erase((*figures)->id());
   }
+  std::erase_if(all_, [](const auto& figures) { return figures->is_dropped(); });
 }
 
 std::shared_ptr<Figures> StatementTable::add(std::uint64_t id, std::string fingerprint) {
   auto figures = std::make_shared<Figures>(id, std::move(fingerprint), head_start_);
+  all_.push_back(figures);
   by_id_.emplace(id, figures);
   return figures;
 }
@@ -44,8 +46,8 @@ std::shared_ptr<Figures> StatementTable::add(std::uint64_t id, std::string finge
 std::vector<std::shared_ptr<const Figures>> StatementTable::heaviest(std::size_t count,
                                                                      const Ids& running) const {
   std::vector<Ranked> ranking;
-  ranking.reserve(by_id_.size());
-  for (const auto& [id, figures] : by_id_) ranking.push_back({figures->nanoseconds(), &figures});
+  ranking.reserve(all_.size());
+  for (const auto& figures : all_) ranking.push_back({figures->nanoseconds(), &figures});
   const auto rest = ranking.begin() + static_cast<std::ptrdiff_t>(std::min(count, ranking.size()));
   std::ranges::partial_sort(ranking, rest, std::greater(), &Ranked::weight);
 

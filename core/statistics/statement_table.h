@@ -34,6 +34,8 @@ class StatementTable {
 
  private:
   std::unordered_map<std::uint64_t, std::shared_ptr<Figures>> by_id_;
+  // The same again. A scrape ranks them all, and walks an array far faster than a hash table.
+  std::vector<std::shared_ptr<Figures>> all_;
   double head_start_ = 0;
 };
 

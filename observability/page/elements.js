@@ -16,7 +16,10 @@ const link = (href, className, text) => Object.assign(make("a", className, text)
 function show(id, ...children) {
   const selection = getSelection();
   if (!selection.isCollapsed && byId(id).contains(selection.anchorNode)) return;
+  const focused = byId(id).querySelector("a:focus")?.text;
   byId(id).replaceChildren(...children);
+  if (!focused) return;
+  [...byId(id).querySelectorAll("a")].find((a) => a.text === focused)?.focus({ preventScroll: true });
 }
 
 const count = (value) =>

@@ -216,6 +216,13 @@ TEST(Monitor, TotalsAreExactAndNeverFallUnderChurn) {
   EXPECT_GT(figures(monitor, "SELECT ?").calls, 0);
 }
 
+TEST(Monitor, NeedsNoMetricsLibrary) {
+  Pool pool({.url = "sqlite::memory:"});
+  EXPECT_TRUE(Monitor(pool).snapshot());
+  EXPECT_THAT(test::read_file("/proc/self/maps"),
+              AllOf(HasSubstr("liblumapool.so"), Not(HasSubstr("libprometheus"))));
+}
+
 TEST(Monitor, SeesReplicas) {
   const test::PostgresServer replica({"default_transaction_read_only=on"});
   Config config = on("postgres");
