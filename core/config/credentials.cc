@@ -13,8 +13,11 @@ std::string read_password_file(const std::string& path) {
     return ConfigError(fmt::format("password_file {} {}", path, what));
   };
   std::string text = read_small_file(path, "password_file");
-  text.erase(text.find_last_not_of("\r\n") + 1);  // Editors end the last line unasked.
-  if (text.empty()) throw problem("is empty");
+  // Blank lines around it go. Spaces on its own line stay: they may be part of it.
+  constexpr const char* blank = " \t\r\n";
+  if (text.find_first_not_of(blank) == std::string::npos) throw problem("is empty");
+  text = text.substr(0, text.find_first_of("\r\n", text.find_last_not_of(blank)));
+  text.erase(0, text.find_last_of("\r\n", text.find_first_not_of(blank)) + 1);
   if (text.find_first_of(std::string_view("\0\r\n", 3)) != std::string::npos) {
     throw problem("must hold the password alone, as one line of UTF-8");
   }

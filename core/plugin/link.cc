@@ -90,7 +90,12 @@ Link::Link(std::shared_ptr<const Source> source, const Config& config)
     if (error.kind != LUMAPOOL_ERROR_CONFIG && error.kind != LUMAPOOL_ERROR_LOGIN) {
       error.kind = LUMAPOOL_ERROR_CONNECTION;
     }
-    error.raise(hide_passwords(error.text(), source_->url(), credentials.password));
+    const bool is_padded =
+        credentials.password.starts_with(' ') || credentials.password.ends_with(' ');
+    const char* hint = error.kind == LUMAPOOL_ERROR_LOGIN && is_padded
+                           ? " (a space before or after the password counts as part of it)"
+                           : "";
+    error.raise(hide_passwords(error.text(), source_->url(), credentials.password) + hint);
   }
   try {
     if (info_.socket >= 0) socket_ = std::make_shared<Socket>(info_.socket);

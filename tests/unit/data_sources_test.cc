@@ -110,6 +110,8 @@ TEST_F(File, MistakeGivesTheLineAndWhatWasMeant) {
   EXPECT_THAT(mistake("[pools.other]"), testing::StartsWith(":3: in [pools.other], url is empty"));
   EXPECT_EQ(mistake("[pool.other]"), ":3: there is no table [pool]; the nearest is [pools]");
   EXPECT_THAT(mistake("idle_timeout = 30s"), testing::StartsWith(":3: "));
+  EXPECT_THAT(mistake("lazy = true\rpassword = 'a'\r"), HasSubstr(":3: a line ends in CR alone"));
+  EXPECT_THAT(mistake("password: 'a'"), HasSubstr("expected '='"));
   read("");
   EXPECT_THAT([&] { DataSources(path).get("order"); },
               ThrowsMessage<ConfigError>(HasSubstr("the nearest is orders")));

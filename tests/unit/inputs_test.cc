@@ -80,7 +80,7 @@ TEST(Secrets, AreHiddenInEverySpellingOfAUrl) {
 
 TEST(PasswordFile, IsReadAsEditorsSaveIt) {
   for (const std::string saved :
-       {" pä ss ", " pä ss \n", " pä ss \r\n\r\n", "\xEF\xBB\xBF pä ss \n"}) {
+       {" pä ss ", " pä ss \n", " pä ss \r\n\r\n", "\xEF\xBB\xBF pä ss \n", "  \n pä ss \n \t\n"}) {
     EXPECT_EQ(current_credentials({.password_file = scratch_file("password", saved)}).password,
               " pä ss ");
   }

@@ -55,6 +55,10 @@ class Reader {
       if (std::ranges::count(lines.back(), '.') > most_dots_on_a_line) {
         fail(lines.size(), fmt::format("a line may have {} dots at most", most_dots_on_a_line));
       }
+      if (const std::size_t cr = lines.back().find('\r');
+          cr != std::string::npos && cr + 1 < lines.back().size()) {
+        fail(lines.size(), "a line ends in CR alone; save the file with LF or CRLF line ends");
+      }
     }
     try {
       return toml::parse(text);
@@ -66,9 +70,9 @@ class Reader {
       if (std::ranges::any_of(std::array{"passw", "pwd", "url"}, [&](const char* word) {
             return words.find(word) != std::string::npos;
           })) {
-        fail(line,
-             fmt::format("{}. A value in 'single quotes' is taken as it is",
-                         problem.substr(0, std::min(problem.find(", saw"), problem.find(" '")))));
+        const std::size_t saw = problem.find(", saw");
+        problem = problem.substr(0, saw != std::string_view::npos ? saw : problem.find(" '"));
+        fail(line, fmt::format("{}. A value in 'single quotes' is taken as it is", problem));
       }
       fail(line, fmt::format("{} (the file must be TOML, in UTF-8)", problem));
     }
