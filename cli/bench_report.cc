@@ -16,7 +16,7 @@ constexpr double good_enough = 0.9;
 constexpr std::string_view erase_line = "\r\x1b[K";
 
 // What a terminal's line has left for a bar, beside its labels.
-std::size_t bar_width() { return std::clamp<std::size_t>(terminal_width(), 46, 96) - 36; }
+std::size_t bar_width() { return std::clamp<std::size_t>(terminal_width(stderr), 46, 96) - 36; }
 
 std::string bar(double share) {
   constexpr std::array ends{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
@@ -86,7 +86,7 @@ void print_report(std::span<const Measurement> measurements, int threads) {
   fmt::print("It is the smallest size within 10% of the best throughput ({} of {}).\n",
              show_rate(choice.per_second), show_rate(best_rate(measurements)));
   if (&choice != &measurements.back()) return;
-  fmt::print("No larger size was measured. To see whether one is better, raise --sizes{}.\n",
+  fmt::print("A larger pool may be better still: raise --sizes{}.\n",
              choice.size >= threads ? " and --threads" : "");
 }
 

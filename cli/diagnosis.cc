@@ -5,7 +5,6 @@
 #include <lumapool/errors.h>
 
 #include <algorithm>
-#include <span>
 #include <sstream>
 #include <string_view>
 #include <vector>
@@ -51,14 +50,10 @@ std::vector<Mistake> mistakes_of_connecting() {
       {{"connection_init_sql or after_connect: ", "connection_test_query: "},
        Exit::bad_settings,
        "The server was reached. Correct that setting's SQL."},
-      {{"certificate", "TLS", "SSL"},
-       Exit::no_connection,
-       "Check the TLS options: the CA file, that the certificate names this host, and that the "
-       "server has TLS on."},
       {{"does not exist", "Unknown database"},
        Exit::no_connection,
        "Correct the name of the database, or create it."},
-      {{"unable to open database file", "file is not a database"},
+      {{"unable to open database file", "file is not a database", "connect failed, on the file"},
        Exit::no_connection,
        "Check the file's path, and that you may write to it and to its folder."},
       {{"too many clients", "Too many connections", "too many connections", "connection slots"},
@@ -70,6 +65,11 @@ std::vector<Mistake> mistakes_of_connecting() {
       {{"no answer from", "timeout expired"},
        Exit::no_connection,
        "The server is frozen, or a firewall drops its packets. Check the host and the port."},
+      // With their spaces, so that a URL's options do not match.
+      {{" certificate", " TLS", " SSL"},
+       Exit::no_connection,
+       "Check the TLS options: the CA file, that the certificate names this host, and that the "
+       "server has TLS on."},
       {{}, Exit::no_connection, "Check that the server runs, and that the host and port are its."},
   };
 }
@@ -111,10 +111,10 @@ void print_failure(std::FILE* stream, const Diagnosis& failure) {
   std::istringstream lines(failure.problem);
   for (std::string line; std::getline(lines, line); lead = " ") {
     std::ranges::replace(line, '\t', ' ');
-    fmt::print(stream, "{} {}\n", lead, printable(line));
+    fmt::print(stream, "{} {}\n", lead, wrapped(stream, printable(line), 2));
   }
   if (failure.advice.empty()) return;
-  fmt::print(stream, "  {}\n", styled(stream, Style::strong, "→ " + failure.advice));
+  fmt::print(stream, "  → {}\n", styled(stream, Style::strong, wrapped(stream, failure.advice, 4)));
 }
 
 std::string exit_codes_help() {

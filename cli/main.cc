@@ -54,14 +54,14 @@ void declare(CLI::App& app, Arguments& given) {
   bench->add_option("--sizes", given.bench.sizes, "The pool sizes, between commas")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::Range(1, 1000))
+      ->check(CLI::Range(1, 1000).description(""))
       ->capture_default_str();
   bench
       ->add_option("--threads", given.bench.threads,
                    "Callers; as many as the largest size if unset")
-      ->check(CLI::Range(1, 1000));
+      ->check(CLI::Range(1, 1000).description(""));
   bench->add_option("--seconds", given.bench.seconds, "The time to measure each size for")
-      ->check(CLI::Range(0.01, 3600.0))
+      ->check(CLI::Range(0.01, 3600.0).description(""))
       ->capture_default_str();
 }
 

@@ -22,8 +22,13 @@ void query(const Config& config, const std::string& sql, bool as_json) {
     return fmt::print("{} changed\n", counted(rows.rows_changed(), "row"));
   }
   const auto print = as_json ? print_json : print_table;
-  for (print(rows); rows.next_result(); print(rows)) {
-    if (!as_json) fmt::print("\n");
+  try {
+    for (print(rows); rows.next_result(); print(rows)) {
+      if (!as_json) fmt::print("\n");
+    }
+  } catch (const Error&) {
+    if (as_json) fmt::print("\n");  // The array stays open, so that no reader takes it for whole.
+    throw;
   }
 }
 

@@ -91,9 +91,22 @@ bool is_terminal(std::FILE* stream) {
   return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb";
 }
 
-std::size_t terminal_width() {
+std::size_t terminal_width(std::FILE* stream) {
   winsize size{};
-  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string wrapped(std::FILE* stream, std::string text, std::size_t indent) {
+  if (!is_terminal(stream)) return text;
+  const std::size_t width = std::max(terminal_width(stream), 2 * indent) - indent;
+  for (std::size_t start = 0; text.size() - start > width;) {
+    std::size_t space = text.rfind(' ', start + width);
+    if (space == std::string::npos || space <= start) space = text.find(' ', start + width);
+    if (space == std::string::npos) break;
+    text.replace(space, 1, '\n' + repeated(" ", indent));
+    start = space + 1 + indent;
+  }
+  return text;
 }
 
 std::string styled(std::FILE* stream, Style style, std::string_view text) {

@@ -21,8 +21,10 @@ std::string padding(std::string_view text, std::size_t width);
 std::string repeated(std::string_view text, std::size_t times);
 
 bool is_terminal(std::FILE* stream);
-// Of standard output; 80 if that is no terminal.
-std::size_t terminal_width();
+// 80 if the stream is no terminal.
+std::size_t terminal_width(std::FILE* stream);
+// For a terminal, breaks printable text between words. Each of its lines starts at `indent`.
+std::string wrapped(std::FILE* stream, std::string text, std::size_t indent);
 
 enum class Style : std::uint8_t { strong = 1, faint = 2, bad = 31, good = 32, accent = 36 };
 // Plain unless the stream is a terminal and NO_COLOR is unset.

@@ -58,6 +58,23 @@ TEST(Check, TellsAnUnknownDsnFromAMissingDriver) {
   EXPECT_THAT(command({"check", "absent:shop"}), ends_with(4, "no plugin 'absent'"));
 }
 
+TEST(Check, AdvisesOnTlsOnlyWhenThatIsTheCause) {
+  const Socket nobody = Socket::reserve_port();
+  const auto check = [](int port) {
+    Login login = target("odbc_postgres").login(port);
+    login.url += ";SSLmode=require";
+    return command("check", login);
+  };
+  EXPECT_THAT(check(shared_postgres().port()), ends_with(6, "Check the TLS options"));
+  EXPECT_THAT(check(nobody.port()), ends_with(6, "Check that the server runs"));
+}
+
+TEST(Check, AdvisesOnAFileThatCannotBeOpened) {
+  for (const Target& route : targets(std::not_fn(&Target::has_server))) {
+    EXPECT_THAT(command("check", route.login("/absent/shop.db")), ends_with(6, "the file's path"));
+  }
+}
+
 TEST(Check, TriesEveryServerOfThePool) {
   const Target route = target("postgres");
   Proxy frozen(shared_postgres().port());
@@ -68,6 +85,18 @@ TEST(Check, TriesEveryServerOfThePool) {
               ends_with(10, "takes writes", "The server is frozen"));
   EXPECT_THAT(command("check", route.login(), {"--set", "server_role=replica"}),
               ends_with(9, "every server that answers takes writes"));
+}
+
+TEST(Check, WantsAPrimaryOnlyWhereThePoolWould) {
+  shared_postgres().admin(
+      "CREATE USER reader PASSWORD ' hush '; ALTER USER reader SET default_transaction_read_only = "
+      "on");
+  const Login login{target("postgres").login().url, "reader", " hush "};
+  EXPECT_THAT(command("check", login), ends_with(0, "read-only", "= any"));
+  EXPECT_THAT(command("check", login, {"--set", "failover_urls=" + login.url}),
+              ends_with(9, "= primary", "no server that answers takes writes"));
+  EXPECT_THAT(command("check", {login.url, "reader", "hush "}),
+              ends_with(7, "a space before or after"));
 }
 
 TEST(Check, ReadsAPoolFromAFileAndPlacesItsMistakes) {

@@ -38,6 +38,7 @@ std::optional<std::int64_t> ask_number(detail::Executor& executor, const char* s
 
 Config effective(Config config) {
   config = detail::checked(std::move(config));
+  config.server_role = detail::wanted_role(config);
   detail::plugin_name_for(config.url);
   for (const std::string& url : config.failover_urls) detail::plugin_name_for(url);
   return config;
