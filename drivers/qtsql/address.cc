@@ -21,7 +21,15 @@ QString part(std::string_view text) { return text.empty() ? QString() : QString:
 }
 
 // QMYSQL would only warn of an option that it does not know, and connect without it.
-void check_mysql_option(const QString& name) {
+void check_mysql_option(const QString& name, const QString& value) {
+  const bool asks_for_tls =
+      (name == u"MYSQL_OPT_SSL_VERIFY_SERVER_CERT" || name == u"MYSQL_OPT_SSL_MODE") &&
+      !QStringList{"0", "FALSE", "DISABLED", "PREFERRED"}.contains(value.toUpper());
+  if (asks_for_tls) {
+    refuse("QMYSQL ignores " + name +
+           " in some versions and builds. SSL_CA=FILE requires TLS and checks the certificate's "
+           "signer; to check its host name too, use a mariadb:// URL");
+  }
   if (name == u"MYSQL_OPT_RECONNECT") {
     refuse("MYSQL_OPT_RECONNECT would lose transactions unnoticed; the pool reconnects by itself");
   }
@@ -55,7 +63,7 @@ void read_server(const lumapool_connect_request& request, Address& address) {
   if (is_psql) options << "connect_timeout=" + seconds;
   if (is_mysql) options << "MYSQL_OPT_CONNECT_TIMEOUT=" + seconds << "CLIENT_FOUND_ROWS";
   for (const auto& [name, value] : url.options) {
-    if (is_mysql) check_mysql_option(part(name));
+    if (is_mysql) check_mysql_option(part(name), part(value));
     options << option(part(name), part(value), is_psql);
   }
   address.options = options.join(u';');

@@ -1,4 +1,6 @@
 // mysql_client.cc: QMYSQL's socket, SQLSTATEs, reset and cancel, from its client library.
+#include <QStringList>
+#include <algorithm>
 #include <utility>
 
 #include "drivers/qtsql/application.h"
@@ -19,6 +21,7 @@ class MysqlClient final : public Client {
 
   void set_up(const lumapool_connect_request& request, lumapool_connection_info& info,
               Defaults defaults) override {
+    if (defaults == Defaults::pool) check_tls();
     Client::set_up(request, info, defaults);
     login_ = run(describe_login);
     info.traits |= LUMAPOOL_RESET_DROPS_STATEMENTS;
@@ -54,6 +57,17 @@ class MysqlClient final : public Client {
   }
 
  private:
+  // Whatever the options, the client library goes on in the clear if the server has no TLS.
+  void check_tls() const {
+    const auto asks_for_tls = [](const QString& option) {
+      return option.startsWith(u"SSL_") || option.startsWith(u"CLIENT_SSL");
+    };
+    if (std::ranges::any_of(address_.options.split(u';'), asks_for_tls) &&
+        ClientFunction<const char*(void*)>(driver(), "mysql_get_ssl_cipher")(handle_) == nullptr) {
+      throw Failure(LUMAPOOL_ERROR_CONNECTION, "the URL requires TLS, which this connection lacks");
+    }
+  }
+
   Address address_;
   void* handle_ = pointer_in(driver().handle());
   MysqlRowCalls row_calls_{driver()};
