@@ -14,8 +14,27 @@ PostgresServer::PostgresServer(const Settings& settings) {
   run({.arguments = {program("initdb"), "--no-sync", "--username=postgres", "--encoding=UTF8",
                      "--locale=C", "--auth-local=trust", "--auth-host=scram-sha-256", data},
        .unprivileged = true});
-  // Settings in the file, unlike those on the command line, give way to ALTER SYSTEM.
-  const std::string file = data + "/postgresql.conf";
+  write_settings(settings);
+  run({.arguments = {"sh", "-c", R"(echo "CREATE DATABASE $0" | "$@")", database,
+                     program("postgres"), "--single", "-D", data, "-c",
+                     "default_transaction_read_only=off", "postgres"},
+       .unprivileged = true});
+  launch_postgres();
+  admin(fmt::format("CREATE ROLE {} LOGIN SUPERUSER PASSWORD $${}$$", username, password));
+}
+
+PostgresServer::PostgresServer(const Server& primary, const Settings& settings) {
+  give_to_unprivileged_user(directory());
+  run({.arguments = {program("pg_basebackup"), "--no-sync", "--no-manifest", "--checkpoint=fast",
+                     "--write-recovery-conf", "--username=postgres", "--host", primary.directory(),
+                     "--port", std::to_string(primary.port()), "--pgdata", directory() / "data"},
+       .unprivileged = true});
+  write_settings(settings);
+  launch_postgres();
+}
+
+// Settings in the file, unlike those on the command line, give way to ALTER SYSTEM.
+void PostgresServer::write_settings(const Settings& settings) const {
   std::string text = fmt::format(
       "listen_addresses='127.0.0.1'\nport={}\nunix_socket_directories='{}'\ntimezone=UTC\n"
       "fsync=off\nfull_page_writes=off\nmax_connections=300\nshared_buffers=32MB\njit=off\n"
@@ -25,17 +44,14 @@ PostgresServer::PostgresServer(const Settings& settings) {
     const std::size_t equals = setting.find('=');
     text += fmt::format("{}='{}'\n", setting.substr(0, equals), setting.substr(equals + 1));
   }
-  write_file(file, text);
+  write_file(directory() / "data/postgresql.conf", text);
+}
 
-  run({.arguments = {"sh", "-c", R"(echo "CREATE DATABASE $0" | "$@")", database,
-                     program("postgres"), "--single", "-D", data, "-c",
-                     "default_transaction_read_only=off", "postgres"},
-       .unprivileged = true});
-  launch({.arguments = {program("postgres"), "-D", data},
+void PostgresServer::launch_postgres() {
+  launch({.arguments = {program("postgres"), "-D", directory() / "data"},
           .unprivileged = true,
           .stop_signal = SIGQUIT},
          SIGINT);
-  admin(fmt::format("CREATE ROLE {} LOGIN SUPERUSER PASSWORD $${}$$", username, password));
 }
 
 std::string PostgresServer::admin(const std::string& sql) const {

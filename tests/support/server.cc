@@ -33,6 +33,11 @@ void Server::stop() {
   process_->wait();
 }
 
+void Server::crash() {
+  process_->signal(command_.stop_signal);
+  process_->wait();
+}
+
 void Server::restart() {
   stop();
   start();

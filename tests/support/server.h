@@ -32,6 +32,8 @@ class Server {
 
   /// Ends every session, keeps what was committed, and returns once the port refuses.
   void stop();
+  /// As stop(), but as a crash: with no checkpoint, and no word to its replicas.
+  void crash();
   /// Returns once the server takes connections.
   void start();
   void restart();
@@ -68,12 +70,16 @@ class Server {
 class PostgresServer final : public Server {
  public:
   explicit PostgresServer(const Settings& settings = {});
+  /// A streaming standby, made from a copy of the primary's data.
+  PostgresServer(const Server& primary, const Settings& settings);
   std::string admin(const std::string& sql) const override;  // NOLINT(*-use-nodiscard)
 
   /// The path of one of PostgreSQL's programs, such as "pg_basebackup".
   static std::string program(const std::string& name);
 
  private:
+  void write_settings(const Settings& settings) const;
+  void launch_postgres();
   [[nodiscard]] std::string list_sessions_sql() const override;
   [[nodiscard]] std::string kill_session_sql(const std::string& id) const override;
 };
