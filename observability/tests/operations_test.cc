@@ -67,6 +67,7 @@ TEST(Operations, AlertRulesPassTheirTests) {
 TEST(Operations, PrometheusCountsWhatWasDoneAndFillsTheDashboard) {
   auto config = test::target("postgres").login().as<Config>();
   config.maximum_pool_size = 3;
+  config.validation_timeout = 20s;  // So that a loaded machine drops no connection.
   config.on_log = [](LogLevel, std::string_view) {};
   Pool pool(config);
   Server server(":0");

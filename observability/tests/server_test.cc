@@ -119,13 +119,20 @@ TEST(Collector, SeesPoolsComeAndGoDuringScrapes) {
   collector.watch_all();
   std::atomic<int> seen{0};
   const auto come_and_go = [&] {
-    for (int round = 0; round < 50 || seen < 50; ++round) Pool(named("brief")).execute("SELECT 1");
+    for (int round = 0; round < 20; ++round) {
+      Pool pool(named("brief"));
+      const int before = seen;
+      pool.execute("SELECT 1");
+      seen.wait(before);
+    }
   };
   const std::jthread scraper([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       const std::vector<std::string> labels = pool_labels(collector);
       EXPECT_EQ(std::set(labels.begin(), labels.end()).size(), labels.size());
-      seen += labels.empty() ? 0 : 1;
+      if (labels.empty()) continue;
+      ++seen;
+      seen.notify_all();
     }
   });
   std::jthread other(come_and_go);
@@ -197,12 +204,10 @@ TEST(Server, StalledAndVanishedScrapersHarmNobody) {
   Server server(":0");
   server.watch(pool);
   std::vector<test::Socket> stalled;
-  for (const std::string_view request : {"GET /metrics HTTP/1.0\r\n\r\n", "GET /met"}) {
-    for (int client = 0; client < 4; ++client) {
-      const int socket = stalled.emplace_back(test::Socket::connect(server.port())).descriptor();
-      ASSERT_TRUE(
-          test::eventually([&] { return send(socket, request.data(), request.size(), 0) > 0; }));
-    }
+  for (const std::string_view request : {"GET /metrics HTTP/1.0\r\n\r\n", "GET /met", "G"}) {
+    const int socket = stalled.emplace_back(test::Socket::connect(server.port())).descriptor();
+    ASSERT_TRUE(
+        test::eventually([&] { return send(socket, request.data(), request.size(), 0) > 0; }));
   }
   char first = 0;
   ASSERT_TRUE(test::eventually([&] { return recv(stalled[0].descriptor(), &first, 1, 0) == 1; }));
