@@ -92,16 +92,20 @@ Totals read_sales(Pool& pool) {
   return totals;
 }
 
-void print_stream_row(const NativeRoute& route, int rounds) {
-  Pool pool({.url = route.url, .maximum_pool_size = 1});
+// Returns the check of what a reader makes of them.
+auto store_sales(Pool& pool, const NativeRoute& route) {
   create_empty_sales(pool);
   pool.execute_batch(insert_sale_sql, sales(stream_rows));
   Totals expected;
   for (const auto& [id, name, price] : sales(stream_rows)) expected.add(id, name, price);
-  const auto check = [&](const Totals& totals) {
+  return [expected, &route](const Totals& totals) {
     if (totals != expected) throw std::runtime_error(route.plugin + ": the totals are wrong");
   };
+}
 
+void print_stream_row(const NativeRoute& route, int rounds) {
+  Pool pool({.url = route.url, .maximum_pool_size = 1});
+  const auto check = store_sales(pool, route);
   const std::unique_ptr<BareReader> bare = route.open_bare();
   check(bare->read_sales(false));  // Warms the database's caches.
   Trial ours{[&] { check(read_sales(pool)); }};
@@ -130,6 +134,17 @@ void print_stream_table(const std::vector<NativeRoute>& routes, int rounds) {
              {"plugin", "lumapool", "bare client, row by row", "bare client, buffered if it can",
               "over the faster"});
   for (const NativeRoute& route : routes) print_stream_row(route, rounds);
+}
+
+void print_buffering_table(const std::vector<NativeRoute>& routes, int rounds) {
+  print_head("Reading a million rows", {"driver", "millions a second (peak growth in memory)"});
+  for (const NativeRoute& route : routes) {
+    Pool pool({.url = route.url, .maximum_pool_size = 1});
+    const auto check = store_sales(pool, route);
+    Trial reading{[&] { check(read_sales(pool)); }};
+    for (int round = 0; round < rounds; ++round) reading.measure(stream_rows);
+    print_row({route.plugin, reading.millions_and_memory()});
+  }
 }
 
 }  // namespace lumapool::bench

@@ -20,5 +20,7 @@ struct NativeRoute {
 
 void print_batch_table(const std::vector<NativeRoute>& routes, int rounds);
 void print_stream_table(const std::vector<NativeRoute>& routes, int rounds);
+/// As the last, for routes that have no bare client.
+void print_buffering_table(const std::vector<NativeRoute>& routes, int rounds);
 
 }  // namespace lumapool::bench
