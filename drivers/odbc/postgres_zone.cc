@@ -45,7 +45,7 @@ std::span<const lumapool_value> PostgresZone::with_offsets(std::span<const lumap
 
 void PostgresZone::refuse_shifted_columns(const Handle& handle, const lumapool_result& result) {
   if (is_utc()) return;
-  for (SQLUSMALLINT index = 0; index < result.column_count; ++index) {
+  for (std::size_t index = 0; index < result.column_count; ++index) {
     std::array<char, 64> type{};
     SQLSMALLINT size = 0;
     handle.check(SQLColAttribute(handle.get(), index + 1, SQL_DESC_TYPE_NAME, type.data(),

@@ -1,4 +1,6 @@
 // connect_test.cc: DSNs, drivers, keywords, and servers that do not answer.
+#include <dlfcn.h>
+#include <lumapool/driver.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -61,6 +63,21 @@ TEST(Connect, AnUnknownDsnOrDriverNamesThoseThatExist) {
   EXPECT_THAT(refusal_of("odbc:Driver={Oracle}"), HasSubstr("'MariaDB Unicode'"));
   EXPECT_THAT(refusal_of("odbc:Driver=" + folder.file("gone.so")), HasSubstr("Can't open lib"));
   EXPECT_THAT(refusal_of("odbc:Server=127.0.0.1"), HasSubstr("neither DSN= nor Driver="));
+}
+
+TEST(Connect, TheInventoryListsDriversAndDsns) {
+  add_dsn("listed", "Driver=SQLite3;Database=listed.db");
+  void* plugin = dlopen("lumapool/drivers/odbc.so", RTLD_NOW);
+  ASSERT_NE(plugin, nullptr);
+  std::string lines;
+  reinterpret_cast<decltype(&lumapool_driver_entry)>(dlsym(plugin, "lumapool_driver_entry"))()
+      ->inventory(
+          [](void* all, const char* kind, const char* name, const char* detail) {
+            *static_cast<std::string*>(all) += std::string(kind) + '|' + name + '|' + detail + '\n';
+          },
+          &lines);
+  EXPECT_THAT(lines, AllOf(HasSubstr("ODBC driver|MariaDB Unicode|libmaodbc.so\n"),
+                           HasSubstr("DSN|listed|SQLite3\n")));
 }
 
 TEST(Connect, SqliteNeedsAFile) {

@@ -41,6 +41,7 @@ class Batch : public testing::TestWithParam<const char*> {
 
 TEST_P(Batch, InsertsAndUpdatesTakeFewRoundTrips) {
   std::vector<std::tuple<std::string, std::int64_t>> renames;
+  renames.reserve(lines.size());
   for (const Line& line : lines) renames.emplace_back("ü'", std::get<0>(line));
   const auto before = proxy.round_trips();
   EXPECT_EQ(pool.execute_batch("INSERT INTO line VALUES (?, ?, ?, ?)", lines), 600);
