@@ -20,7 +20,7 @@ struct Tally {
 };
 
 // A wait that has begun is seen through, or the longest would go uncounted.
-Tally call_until_stopped(Pool& pool, const std::string& sql, std::stop_source stop,
+Tally call_until_stopped(Pool& pool, const std::string& sql, const std::stop_source& stop,
                          const std::stop_source& abort) {
   Tally tally;
   try {

@@ -108,9 +108,16 @@ TEST_P(Promotion, AfterACrashResumesWritesAndReplaysNone) {
 
 TEST_P(Promotion, AfterAFreezeResumesWritesAndReplaysNone) {
   start_writing(network.port(), 2s);
+  std::list<Pool> resting;  // With no statement under way, they need no statement_timeout.
+  for (const Target& route : cluster.routes()) {
+    resting.emplace_back(config_for(route, {network.port(), cluster[1].port()}));
+  }
   network.freeze();
   cluster.promote(1);
   expect_every_writer_on_the_standby();
+  for (Pool& pool : resting) {
+    EXPECT_EQ(pool.query_value<int>("SELECT " + server_port_sql(GetParam())), cluster[1].port());
+  }
   network.cut();
   expect_each_write_once(false);
 }
