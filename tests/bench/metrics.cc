@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 #include <httplib.h>
 #include <lumapool/metrics.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <list>
+#include <system_error>
 
 #include "tests/bench/full_pool.h"
 #include "tests/bench/peers/peers.h"
@@ -68,10 +70,28 @@ void print_borrow_table(const Race& race, const Database& database) {
   }
 }
 
+void pin(pid_t thread, int core) {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  CPU_SET(core, &cores);
+  if (sched_setaffinity(thread, sizeof cores, &cores) != 0) {
+    throw std::system_error(errno, std::generic_category(), "sched_setaffinity");
+  }
+}
+
+// A query to a server process on another core takes several times as long. On the caller's, it is
+// steady, and at its fastest.
+void share_this_core(FullPool& full) {
+  const int core = sched_getcpu();
+  pin(0, core);
+  pin(full.pool().query_value<int>("SELECT pg_backend_pid()"), core);
+}
+
 // The difference is far less than the noise from one round to the next, so the two pools take
-// turns of a few queries each. Each round has new ones, as one server process may be the luckier.
+// turns of a few queries each. Each round has new ones, as one may be the luckier.
 void print_query_row(const Race& race, const std::string& name, const std::string& url) {
   constexpr int queries_in_turn = 50;
+  const bool has_server = !url.starts_with("sqlite:");
   const auto time_turn = [](FullPool& full) {
     const Clock::time_point start = Clock::now();
     for (int id = 0; id < queries_in_turn; ++id) {
@@ -85,6 +105,10 @@ void print_query_row(const Race& race, const std::string& name, const std::strin
   for (int round = 0; round < 4 * race.rounds; ++round) {
     FullPool plain(url, 1);
     WatchedPool seen(url, 1);
+    if (has_server) {
+      share_this_core(plain);
+      share_this_core(seen);
+    }
     const auto end = Clock::now() + std::chrono::milliseconds(race.round_milliseconds) / 2;
     while (Clock::now() < end) {
       base.push_back(time_turn(plain));
@@ -95,7 +119,7 @@ void print_query_row(const Race& race, const std::string& name, const std::strin
   const char* verdict = share < 0.03 ? ": under 3% met" : ": under 3% MISSED";
   if (share < -0.03) verdict = ": too noisy to tell";
   print_row({name, fmt::format("{:.2f} µs", median(base)), fmt::format("{:+.2f} µs", median(extra)),
-             fmt::format("{:+.1f}%{}", 100 * share, name == "PostgreSQL" ? verdict : "")});
+             fmt::format("{:+.1f}%{}", 100 * share, has_server ? verdict : "")});
 }
 
 void print_scrape_table() {
@@ -139,7 +163,8 @@ void run(int argc, char** argv) {
     if (table == "scrape") print_scrape_table();
     if (table != "query") continue;
     print_head("Borrow, SELECT 1 + ?, return", {"", unwatched, "added when watched", ""});
-    print_query_row(race, "PostgreSQL", database.url());
+    // On a thread of its own, as it stays pinned.
+    std::async(std::launch::async, print_query_row, race, "PostgreSQL", database.url()).get();
     print_query_row(race, "SQLite in memory", "sqlite::memory:");
   }
 }
