@@ -63,7 +63,7 @@ Supply plan_supply(const Census& census);
 
 // A burst is usually over before a connect ends, so growth starts slowly. It doubles for as long
 // as connects end with callers still waiting.
-inline constexpr int initial_growth = 4;
+inline constexpr int initial_growth = 3;
 int next_growth(int growth, bool callers_still_wait);
 
 struct FailedConnects {
