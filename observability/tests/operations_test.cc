@@ -80,7 +80,9 @@ TEST(Operations, PrometheusCountsWhatWasDoneAndFillsTheDashboard) {
       pool.transaction([&] { pool.execute("SELECT generate_series(1, 2)"); });
     }
   };
-  std::array{std::jthread(load), std::jthread(load), std::jthread(load), std::jthread(load)};
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) thread = std::jthread(load);
+  threads.clear();
   EXPECT_THROW(pool.execute("SELECT 1 / 0"), SqlError);
   pool.acquire().execute("BEGIN");
   pool.acquire().execute("SET application_name = 'changed'");
