@@ -115,6 +115,15 @@ Opening open_connection(const std::shared_ptr<const Source>& source,
   return opening;
 }
 
+bool has_wanted_role(const std::shared_ptr<const Source>& source,
+                     const std::shared_ptr<const Config>& config, ConnectionHost& host) {
+  try {
+    return role_problem(Connection(source, config, host).executor()).empty();
+  } catch (...) {
+    return false;
+  }
+}
+
 ChoreOutcome validate(Connection& connection) {
   return attempt(connection, CloseReason::lost, [&](ChoreOutcome& outcome) {
     run_test_query(connection.executor());

@@ -28,6 +28,9 @@ struct ChoreOutcome {
 // Connects, checks the server's role, and runs the set-up.
 Opening open_connection(const std::shared_ptr<const Source>& source,
                         const std::shared_ptr<const Config>& config, ConnectionHost& host);
+// Connects only to ask. False if that fails.
+bool has_wanted_role(const std::shared_ptr<const Source>& source,
+                     const std::shared_ptr<const Config>& config, ConnectionHost& host);
 ChoreOutcome validate(Connection& connection);
 // Undoes what the borrower left.
 ChoreOutcome clean(Connection& connection);

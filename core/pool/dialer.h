@@ -50,6 +50,10 @@ class Dialer {
 
   [[nodiscard]] std::size_t current() const { return current_; }
   [[nodiscard]] int under_way() const { return static_cast<int>(attempts_.size()); }
+  // Of a server that has been given up on: whether it did not even refuse.
+  [[nodiscard]] bool is_silent(std::size_t server) const {
+    return servers_[server].failed.in_a_row == 0;
+  }
   // The time since which every server has failed; TimePoint::min() if one has not.
   [[nodiscard]] TimePoint all_failed_since() const;
 

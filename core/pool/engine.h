@@ -5,6 +5,7 @@
 //   engine_supply.cc   opening connections
 //   engine_care.cc     validating, cleaning and retiring them
 //   engine_upkeep.cc   the housekeeper
+//   engine_lookout.cc  a frozen primary, under load
 //   engine_report.cc   figures
 //
 // One lock guards the bookkeeping. No driver and no callback is ever called under it.
@@ -146,7 +147,7 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   void on_open_failed(const Dialer::Attempt& attempt, const Opening& opening, TimePoint now);
   void admit(std::shared_ptr<Connection> connection, TimePoint now);
   [[nodiscard]] int room() const {
-    return config_->maximum_pool_size - static_cast<int>(members_.size());
+    return config_->maximum_pool_size - static_cast<int>(members_.size()) + cut_loose_;
   }
 
   // engine_care.cc
@@ -174,6 +175,11 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   TimePoint review_idle(Member& member, int& surplus, std::vector<Member*>& wanted, TimePoint now);
   TimePoint expire_async_waiters(TimePoint now);
   [[nodiscard]] TimePoint end_of_life(const Member& member) const;
+
+  // engine_lookout.cc
+  TimePoint look_out(TimePoint now);
+  [[nodiscard]] bool is_stuck(const Member& member, TimePoint now) const;
+  void cut_loose_the_stuck();
 
   // engine_report.cc
   void log_slow_statements();
@@ -214,6 +220,9 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   TimePoint last_validated_{};
   int early_hang_ups_ = 0;  // In a row.
   TimePoint refill_paused_until_{};
+  TimePoint next_look_{};  // Never, while one is under way.
+  bool primary_has_rival_ = false;
+  int cut_loose_ = 0;
   std::condition_variable progress_;  // A connect or the close has ended.
   std::exception_ptr connect_error_;
   std::vector<std::string> connect_problems_;  // For each server.

@@ -212,6 +212,7 @@ void Engine::count_as_closed(Member& member, CloseReason reason) {
 }
 
 void Engine::remove(Member& member) {
+  if (member.cut_loose) --cut_loose_;
   in_chores_.remove(&member);
   bag_.remove(*member.entry);
   members_.erase(std::uint64_t{member.id});

@@ -29,18 +29,19 @@ TimePoint Engine::supply(TimePoint now) {
   WaiterQueue& waiters = bag_.waiters();
   const bool runs = awake_ && !closed_ && !suspended_;
   TimePoint look_again = never;
-  if (runs && (room() > 0 || !resting_.empty())) {
+  if (runs && (room() > 0 || !resting_.empty() || primary_has_rival_)) {
     Census census;
     look_again = take_census(census, now);
     const Supply supply = plan_supply(census);
     for (int started = 0; started < supply.validations; ++started) {
       start_chore(members_.at(resting_.rbegin()->second), Phase::validating, now);
     }
+    const int proofs = primary_has_rival_ ? 1 : 0;
     const bool insists = config_->fail_fast && waiters.size() > 0;
     const Dialer::Plan plan =
-        dialer_.plan({.connects = supply.connects,
-                      .room = room(),
-                      .someone_waits = is_awaited(),
+        dialer_.plan({.connects = std::max(supply.connects, proofs),
+                      .room = std::max(room(), proofs),
+                      .someone_waits = is_awaited() || primary_has_rival_,
                       .connection_timeout = config_->connection_timeout,
                       .insist_since = insists ? waiters.oldest()->since : TimePoint::min()},
                      now);
@@ -120,11 +121,15 @@ void Engine::dial(const Dialer::Attempt& attempt) {
 void Engine::on_opened(const Dialer::Attempt& attempt, std::shared_ptr<Connection>& connection,
                        TimePoint now) {
   const std::size_t previous = dialer_.current();
+  const bool previous_is_silent = dialer_.is_silent(previous);
   if (!dialer_.succeeded(attempt, now)) return;
+  primary_has_rival_ = false;
   const std::string server = hide_passwords(sources_[attempt.server]->url());
   if (attempt.server != previous && totals_.opened > 0) {
     log_.write(LogLevel::warning, "new connections now go to " + server);
     if (wanted_role(*config_) == ServerRole::primary) {
+      if (previous_is_silent) cut_loose_the_stuck();
+      if (next_look_ != never) next_look_ = now;
       retire_where(CloseReason::wrong_role, [](Member&) { return true; }, now);
     }
   } else if (connect_error_ && !starting_) {

@@ -32,6 +32,7 @@ std::optional<TimePoint> Engine::keep_house(std::span<const std::uint64_t> hung_
   TimePoint next = std::min(now + longest_sleep, review_members(now));
   next = std::min(next, expire_async_waiters(now));
   next = std::min(next, supply(now));
+  next = std::min(next, look_out(now));
   for (const Member* member : in_chores_) {
     next = std::min(next, after(member->chore_started, config_->validation_timeout));
   }

@@ -47,6 +47,7 @@ struct Member {
   bool suspect = false;
   bool stale = false;
   bool reported_as_leak = false;
+  bool cut_loose = false;  // Stuck on a server that the pool has left.
 
   // These need no lock.
   std::atomic<bool> hung_up{false};

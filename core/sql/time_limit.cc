@@ -6,6 +6,19 @@
 namespace lumapool::detail {
 namespace {
 
+class Raised {
+ public:
+  explicit Raised(std::atomic<bool>& flag) : flag_(flag) {
+    flag.store(true, std::memory_order_relaxed);
+  }
+  Raised(const Raised&) = delete;
+  Raised& operator=(const Raised&) = delete;
+  ~Raised() { flag_.store(false, std::memory_order_relaxed); }
+
+ private:
+  std::atomic<bool>& flag_;
+};
+
 [[noreturn]] void throw_timed_out() {
   throw TimeoutError(
       "the database did not answer within statement_timeout or the transaction's timeout; the "
@@ -20,6 +33,7 @@ bool TimeLimit::can_interrupt() const {
 }
 
 void TimeLimit::run_here(TimePoint deadline, FunctionRef<void()> call) {
+  const Raised in_call(in_call_);
   if (deadline == never) {
     call();
     return;

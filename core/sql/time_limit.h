@@ -48,6 +48,7 @@ class TimeLimit {
   // If so, the executor is still that worker's.
   [[nodiscard]] bool left_a_worker_behind() const { return left_a_worker_behind_; }
 
+  [[nodiscard]] bool is_in_call() const { return in_call_.load(std::memory_order_relaxed); }
   // For the housekeeper. Returns when to look again.
   TimePoint expire(TimePoint now);
 
@@ -60,6 +61,7 @@ class TimeLimit {
   std::shared_ptr<Executor> executor_;
   ConnectionHost& host_;
   std::atomic<TimePoint> deadline_{never};
+  std::atomic<bool> in_call_{false};
   bool left_a_worker_behind_ = false;
 };
 

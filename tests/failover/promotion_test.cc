@@ -122,6 +122,34 @@ TEST_P(Promotion, AfterAFreezeResumesWritesAndReplaysNone) {
   expect_each_write_once(false);
 }
 
+TEST_P(Promotion, AfterAFreezeMovesAPoolWhoseEveryConnectionIsStuckWithNoTimeoutSet) {
+  std::list<Pool> pools;
+  std::vector<std::future<void>> stuck;
+  std::vector<Lease> leases;
+  for (const Target& route : cluster.routes()) {
+    Config config = config_for(route, {network.port(), cluster[1].port()});
+    config.maximum_pool_size = config.minimum_idle = 1;
+    leases.push_back(pools.emplace_back(config).acquire());
+  }
+  network.freeze();
+  stuck.reserve(leases.size());
+  for (Lease& lease : leases) {
+    stuck.push_back(std::async(
+        std::launch::async, [lease = std::move(lease)]() mutable { lease.execute("SELECT 1"); }));
+  }
+  cluster.promote(1);
+  for (Pool& pool : pools) {
+    EXPECT_NO_THROW(EXPECT_EQ(pool.query_value<int>("SELECT " + server_port_sql(GetParam())),
+                              cluster[1].port()));
+  }
+  for (std::size_t route = 0; route < stuck.size(); ++route) {
+    if (cluster.routes()[route].plugin == "odbc") continue;  // It has no socket to cut.
+    EXPECT_EQ(stuck[route].wait_for(20s), std::future_status::ready);
+  }
+  network.cut();
+  for (std::future<void>& statement : stuck) EXPECT_THROW(statement.get(), ConnectionError);
+}
+
 TEST_P(Promotion, AfterADemotionLeavesTheOldPrimaryThoughItStillAnswers) {
   start_writing(cluster[0].port());
   cluster.make_primary_read_only();

@@ -330,6 +330,23 @@ TEST_F(Lending, ReplicasShareWhatAsksForThemAndThePrimaryStandsIn) {
   EXPECT_TRUE(eventually([&] { return read(1), second.count("SELECT 2") > 5; }));
 }
 
+TEST_F(Lending, FullPoolStuckOnAFrozenPrimaryMovesOnceAnotherIsPromoted) {
+  config.failover_urls = {standby.url()};
+  config.validation_timeout = 200ms;
+  standby.set(&State::replica, true);
+  Pool pool(config);
+  Lease lease = pool.acquire();
+  server.set(&State::frozen, true);
+  const std::jthread stuck([&] { lease.execute("INSERT 1"); });
+  EXPECT_TRUE(eventually([&] { return standby.count("IS REPLICA") >= 1; }));
+  EXPECT_EQ(server.state().attempts, 1) << "a slow statement is no reason to pass the maximum";
+  standby.set(&State::replica, false);
+  EXPECT_NO_THROW(pool.execute("INSERT 2"));
+  EXPECT_EQ(standby.count("INSERT 2"), 1);
+  EXPECT_EQ(standby.count("INSERT 1"), 0);
+  server.set(&State::frozen, false);
+}
+
 TEST_F(Lending, ForkedChildCanNeitherUseNorCloseTheParentsConnections) {
   config.minimum_idle = config.maximum_pool_size = 2;
   Pool pool(config);
