@@ -44,5 +44,10 @@ These are set in C++ only. They run on the pool's own threads, and none starts a
 | `odbc:shop`, `odbc:DSN=shop;UID=app`, `odbc:Driver={...};Server=...` | [`odbc`](odbc.md) |
 | `qt+psql://...`, `qt+mysql://...`, `qt+sqlite:shop.db`, `qt+odbc:DSN=shop` | [`qtsql`](qt.md). `qt+name` is Qt's driver `QNAME`. |
 | `other:...` | [Your own](writing-a-driver.md) `other.so` |
+
+A `mariadb://` URL takes the options `socket`, `ssl-mode`, `ssl-ca`, `ssl-capath`, `ssl-crl`,
+`ssl-cert`, `ssl-key`, `ssl-cipher` and `tls-version`. `ssl-mode` is `disabled`, `preferred` (the
+default), `required` or `verify_identity`, which a CA implies. `localhost` means TCP. MariaDB's client
+library has the whole process ignore SIGPIPE.
 )";
 }
