@@ -109,6 +109,10 @@ void Executor::start(CachedSql& sql, const AnalyzedStatement& statement, lumapoo
 
   DriverError error;
   if (send(parameters, mode, error)) return;
+  // A procedure or block is never kept. The stale statement is one inside it, so it has partly run.
+  if (error.kind == LUMAPOOL_ERROR_STALE && !statement.is_preparable) {
+    error.kind = LUMAPOOL_ERROR_STATEMENT;
+  }
   const bool aborted = link_.has(LUMAPOOL_ERROR_ABORTS_TRANSACTION) && footprint_.in_transaction();
   if (error.kind == LUMAPOOL_ERROR_STALE && !aborted) {
     cache_.finalize(sql);

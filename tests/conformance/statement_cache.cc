@@ -218,5 +218,17 @@ CONFORMANCE(StatementCache, SurvivesABorrowerWhoDeallocates, Speaks::postgres) {
   }
 }
 
+// Its error is the one that a stale statement gives, but it comes after a committed write.
+CONFORMANCE(StatementCache, ABlockThatMissesItsOwnStatementRunsOnce, &Dialect::count_prepared) {
+  create_table("lumapool_value", "v INTEGER");
+  const char* block = dialect.speaks == Speaks::postgres
+                          ? "DO $$BEGIN INSERT INTO lumapool_value VALUES (1); COMMIT;"
+                            " EXECUTE 'EXECUTE missing'; END$$"
+                          : "BEGIN NOT ATOMIC INSERT INTO lumapool_value VALUES (1);"
+                            " EXECUTE missing; END";
+  EXPECT_ERROR(SqlError, "missing", pool().execute(block));
+  EXPECT_EQ(outside().query_value<int>("SELECT count(*) FROM lumapool_value"), 1);
+}
+
 }  // namespace
 }  // namespace lumapool::conformance
