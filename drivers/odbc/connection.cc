@@ -60,6 +60,9 @@ void Connection::begin(lumapool_isolation isolation, bool read_only) {
 }
 
 void Connection::commit() {
+  // A raw handle's user may have aborted the transaction unseen. This query then fails, whereas
+  // PostgreSQL would answer COMMIT with a rollback, and call that success.
+  if (handle_is_lent_ && link_.backend() == Backend::postgres) first_row(link_, "SELECT 1");
   zone_.transaction_ended();
   std::visit([](auto& session) { session.commit(); }, session_);
 }
@@ -76,6 +79,7 @@ void Connection::rollback() {
 
 lumapool_reset_outcome Connection::reset(std::uint32_t borrower_did) {
   zone_.forget();
+  handle_is_lent_ = false;
   if ((borrower_did & LUMAPOOL_TOOK_HANDLE) != 0 &&
       (++raw_borrows_ >= most_raw_borrows || !attributes_.restore())) {
     return LUMAPOOL_RESET_IMPOSSIBLE;
@@ -95,6 +99,7 @@ void Connection::statement_failed(const Failure& failure) {
 void* Connection::native_handle() noexcept {
   statement_starts();
   zone_.forget();
+  handle_is_lent_ = true;
   return link_.get();
 }
 

@@ -49,6 +49,7 @@ class Connection {
   PostgresZone zone_{link_};
   lumapool_transaction_state state_ = LUMAPOOL_TRANSACTION_UNKNOWN;
   bool is_pooled_underneath_;
+  bool handle_is_lent_ = false;
   int raw_borrows_ = 0;
 };
 

@@ -118,5 +118,23 @@ TEST(ForgottenHandles, KeepNoSqliteFileOpen) {
   }));
 }
 
+TEST(RawHandleOnPostgres, ACommitAfterItsFailedStatementIsNotCalledASuccess) {
+  Pool pool(config_for("odbc_postgres"));
+  pool.execute("CREATE TABLE paid (id int)");
+  const auto pay_then_run = [&](std::string sql) {
+    pool.transaction([&](Lease& lease) {
+      lease.execute("INSERT INTO paid VALUES (1)");
+      SQLHSTMT statement = nullptr;
+      SQLAllocHandle(SQL_HANDLE_STMT, odbc::handle(lease), &statement);
+      SQLExecDirect(statement, reinterpret_cast<SQLCHAR*>(sql.data()), SQL_NTS);
+      SQLFreeHandle(SQL_HANDLE_STMT, statement);
+    });
+  };
+  pay_then_run("SELECT 1 / 1");
+  EXPECT_THROW(pay_then_run("SELECT 1 / 0"), SqlError);
+  EXPECT_EQ(pool.query_value<int>("SELECT count(*) FROM paid"), 1);
+  pool.execute("DROP TABLE paid");
+}
+
 }  // namespace
 }  // namespace lumapool::test

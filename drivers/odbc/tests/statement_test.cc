@@ -177,5 +177,18 @@ TEST(SqliteDriver, CountsTheChangesOfAWriteThatLooksLikeAQuery) {
   EXPECT_EQ(lease.execute("UPDATE n SET v = 3 RETURNING v"), 2);
 }
 
+TEST(Parameters, MoreThanOdbcCanCountAreRefused) {
+  for (const char* route : {"odbc_sqlite", "odbc_mariadb", "odbc_postgres"}) {
+    Pool pool(config_for(route));
+    const auto find_last_of = [&](int count) {
+      std::string sql = "SELECT 1 WHERE 7 IN (:other";
+      for (int number = 2; number < count; ++number) sql += ", :other";
+      return pool.query_value<int>(sql + ", :last)", arg("other", 0), arg("last", 7));
+    };
+    EXPECT_EQ(find_last_of(32'767), 1) << route;
+    EXPECT_THAT([&] { find_last_of(32'768); }, throws_saying<UsageError>("32767")) << route;
+  }
+}
+
 }  // namespace
 }  // namespace lumapool::test
