@@ -1,7 +1,10 @@
 // connection.cc: opens, resets and cancels on a connection to MariaDB or MySQL.
 #include "drivers/mariadb/connection.h"
 
+#include <poll.h>
 #include <sys/socket.h>
+
+#include <cerrno>
 
 namespace lumapool::drivers::mariadb {
 namespace {
@@ -13,11 +16,26 @@ Value info_of(MYSQL* handle, mariadb_value what) {
   return value;
 }
 
+// Whether the SQL succeeded. Connector/C's own read timeout could never be lifted again.
+bool query(MYSQL* handle, const std::string& sql, std::optional<int> timeout_ms) {
+  if (mysql_send_query(handle, sql.data(), sql.size()) != 0) return false;
+  if (timeout_ms) {
+    pollfd socket{.fd = mysql_get_socket(handle), .events = POLLIN, .revents = 0};
+    while (poll(&socket, 1, *timeout_ms) < 0 && errno == EINTR) {
+    }
+    if (socket.revents == 0) {
+      throw Failure(LUMAPOOL_ERROR_CONNECTION, "the server did not answer in time after the login");
+    }
+  }
+  return mysql_read_query_result(handle) == 0;
+}
+
 }  // namespace
 
 Connection::Connection(const lumapool_connect_request& request, lumapool_connection_info& info)
     : login_(request),
       handle_(login_.open()),
+      set_up_timeout_ms_(login_.timeout_ms()),
       thread_id_(mysql_thread_id(handle_.get())),
       user_(info_of<const char*>(handle_.get(), MARIADB_CONNECTION_USER)),
       session_(
@@ -28,6 +46,7 @@ Connection::Connection(const lumapool_connect_request& request, lumapool_connect
       info_of<unsigned long>(handle_.get(), MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES);
   has_bulk_ = (capabilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32)) != 0;
   info.traits |= LUMAPOOL_RESET_DROPS_STATEMENTS;
+  set_up_timeout_ms_.reset();
   info.socket = mysql_get_socket(handle_.get());
 }
 
@@ -42,7 +61,7 @@ std::string Connection::sql_for_first_role() {
 
 std::vector<std::string> Connection::run(const std::string& sql) {
   MYSQL* handle = handle_.get();
-  if (mysql_real_query(handle, sql.data(), sql.size()) != 0) fail(last_failure(handle));
+  if (!query(handle, sql, set_up_timeout_ms_)) fail(last_failure(handle));
   std::vector<std::string> first;
   if (mysql_field_count(handle) == 0) return first;
   const Owned<MYSQL_RES> result(mysql_store_result(handle));
@@ -97,7 +116,7 @@ bool Connection::drop_prepared() {
 }
 
 void Connection::cancel() {
-  mysql_query(login_.open().get(), ("KILL QUERY " + std::to_string(thread_id_)).c_str());
+  query(login_.open().get(), "KILL QUERY " + std::to_string(thread_id_), login_.timeout_ms());
 }
 
 // Closing a statement reads its pending rows first. Writing stays open for the goodbye, without

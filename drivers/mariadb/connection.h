@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -43,6 +44,7 @@ class Connection {
 
   Login login_;
   Owned<MYSQL> handle_;
+  std::optional<int> set_up_timeout_ms_;  // Until the pool has the socket, and can shut it down.
   unsigned long thread_id_;
   std::string user_;
   Session session_;

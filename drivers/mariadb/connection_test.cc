@@ -121,6 +121,17 @@ TEST(MariadbConnection, ClosingAmidRowsDoesNotWaitForThem) {
   EXPECT_TRUE(eventually([&] { return proxy.open_connections() == 0; }));
 }
 
+TEST(MariadbConnection, HangsUpOnAServerThatFallsSilentAfterTheLogin) {
+  Proxy proxy(shared_mariadb().port());
+  const Config config{.url = "mariadb://slow@127.0.0.1:" + std::to_string(proxy.port()),
+                      .connection_timeout = std::chrono::milliseconds(300)};
+  // Only a user with no privileges is held up by this.
+  shared_mariadb().admin("CREATE USER slow; SET GLOBAL init_connect = 'DO SLEEP(600)'");
+  EXPECT_THAT(opening(config), ThrowsMessage<Error>(testing::Not(HasSubstr("denied"))));
+  EXPECT_TRUE(eventually([&] { return proxy.open_connections() == 0; }));
+  shared_mariadb().admin("SET GLOBAL init_connect = ''");
+}
+
 TEST(MariadbReset, BringsBackRoleDatabaseAndCharacterSetOnTheSameConnection) {
   constexpr const char* state =
       "SELECT concat_ws(' ', CONNECTION_ID(), CURRENT_ROLE(), DATABASE(), @@character_set_client,"

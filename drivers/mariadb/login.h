@@ -16,6 +16,7 @@ class Login {
   explicit Login(const lumapool_connect_request& request);
 
   [[nodiscard]] Owned<MYSQL> open() const;
+  [[nodiscard]] int timeout_ms() const { return static_cast<int>(timeout_seconds_) * 1000; }
 
  private:
   enum class Tls : std::uint8_t { disabled, preferred, required, verify_identity };
