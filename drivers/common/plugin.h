@@ -76,7 +76,10 @@ class Plugin {
 
   template <typename Array>
   static void copy_text(std::string_view text, Array& to) noexcept {
-    to[text.copy(to, sizeof(to) - 1)] = '\0';
+    std::size_t size = text.copy(to, sizeof(to) - 1);
+    // Half a character would not be UTF-8.
+    while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+    to[size] = '\0';
   }
 
   // `body` returns nothing, or whether there was a further row or result.

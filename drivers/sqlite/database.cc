@@ -31,6 +31,21 @@ Handle open_named(const std::string& name) {
   return handle;
 }
 
+// The start of a file: URI for a name in the current directory.
+std::string uri_of_current_directory() {
+  std::string uri = "file:";
+  for (const char letter : (std::filesystem::current_path() / "").string()) {
+    if (letter == '%') {
+      uri += "%25";
+    } else if (letter == '?' || letter == '#') {
+      uri += letter == '?' ? "%3F" : "%23";
+    } else {
+      uri += letter;
+    }
+  }
+  return uri;
+}
+
 std::string sqlite_name(std::string_view url) {
   std::string_view name = url.substr(url.find(':') + 1);
   if (name.starts_with("//")) name.remove_prefix(2);
@@ -65,12 +80,16 @@ std::string Database::name_for(std::string_view url) {
   if (!name_.empty()) return name_;
   std::string name = sqlite_name(url);
   // SQLite has many spellings for a database with no file, each private to its connection.
-  if (*sqlite3_db_filename(open_named(name).get(), "main") == '\0') {
+  const Handle first = open_named(name);
+  const char* file = sqlite3_db_filename(first.get(), "main");
+  if (file == nullptr || *file == '\0') {
     static std::atomic<int> count = 0;
     name = "file:/lumapool-" + std::to_string(++count) + "?vfs=memdb";
     anchor_ = open_named(name);
     sqlite3_int64 limit = largest_memory_database;
     sqlite3_file_control(anchor_.get(), "main", SQLITE_FCNTL_SIZE_LIMIT, &limit);
+  } else if (name.starts_with("file:") && !name.starts_with("file:/")) {
+    name.replace(0, name.find(':') + 1, uri_of_current_directory());
   }
   return name_ = name;
 }

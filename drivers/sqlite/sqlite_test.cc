@@ -35,6 +35,29 @@ TEST_F(Sqlite, APathIsTakenAsItIsWrittenAndAFileUriTakesOptions) {
   EXPECT_THROW(reader.execute("INSERT INTO t VALUES (1)"), ReadOnlyError);
 }
 
+TEST_F(Sqlite, ARelativeNameDoesNotFollowAChangeOfDirectory) {
+  namespace fs = std::filesystem;
+  const fs::path original = fs::current_path();
+  fs::create_directories(folder.file("first?%41#"));
+  for (const char* relative : {"sqlite:a.db", "sqlite:file:b.db?mode=rwc"}) {
+    fs::current_path(folder.file("first?%41#"));
+    Pool moved({.url = relative, .maximum_pool_size = 1});
+    moved.execute("CREATE TABLE t AS SELECT 7 AS n");
+    fs::current_path(folder.path());
+    moved.acquire().discard();
+    EXPECT_NO_THROW(moved.execute("SELECT n FROM t")) << relative;
+  }
+  fs::current_path(original);
+}
+
+TEST_F(Sqlite, ALongMessageIsCutBetweenCharacters) {
+  for (std::string name : {"", "x", "xx"}) {
+    while (name.size() < 3000) name += "€";
+    EXPECT_THAT([&] { pool.execute("SELECT * FROM " + name); },
+                ThrowsMessage<SyntaxError>(testing::EndsWith("€")));
+  }
+}
+
 TEST_F(Sqlite, WhatIsNoDatabaseFailsAtTheStart) {
   test::write_file(folder.file("notes.txt"), std::string(1000, 'x'));
   EXPECT_THAT([&] { Pool({.url = "sqlite:" + folder.file("notes.txt")}); },
