@@ -14,6 +14,7 @@ PACKAGES = {
     "prometheus": "prometheus-cpp-core",
     "prometheus_pull": "prometheus-cpp-pull",
     "qt_sql": "Qt6Sql",
+    "qt_widgets": "Qt6Widgets",
     "sqlite": "sqlite3",
     "toml": "tomlplusplus",
     "uriparser": "liburiparser",
@@ -21,10 +22,20 @@ PACKAGES = {
     "zdb": "zdb",
 }
 
+# Qt keeps each module's private headers in a folder named by its version.
+def _qt_private_folders(ctx, folders):
+    version = ctx.execute(["pkg-config", "--modversion", ctx.attr.module]).stdout.strip()
+    private = ["%s/%s" % (folder, version) for folder in folders]
+    private += ["%s/%s/%s" % (folder, version, folder.split("/")[-1]) for folder in folders]
+    return [folder for folder in private if ctx.path(folder).exists]
+
 def _pkg_config_impl(ctx):
     found = ctx.execute(["pkg-config", "--cflags", "--libs", ctx.attr.module])
     flags = [flag for flag in found.stdout.strip().split(" ") if flag]
-    includes = {"include/%d" % i: flag[2:] for i, flag in enumerate(flags) if flag.startswith("-I")}
+    folders = [flag[2:] for flag in flags if flag.startswith("-I")]
+    if ctx.attr.module == "Qt6Sql":
+        folders += _qt_private_folders(ctx, folders)
+    includes = {"include/%d" % i: folder for i, folder in enumerate(folders)}
     for link, folder in includes.items():
         ctx.symlink(folder, link)
     ctx.template("BUILD.bazel", ctx.attr._template, {

@@ -61,6 +61,11 @@ Socket::Socket(int drivers_descriptor)
 
 void Socket::cut() const noexcept { shutdown(descriptor(), SHUT_RDWR); }
 
+bool Socket::has_hung_up() const noexcept {
+  pollfd hang_up{.fd = descriptor(), .events = POLLRDHUP, .revents = 0};
+  return poll(&hang_up, 1, 0) > 0;
+}
+
 void Socket::await_hang_up(std::chrono::milliseconds longest) const noexcept {
   shutdown(descriptor(), SHUT_WR);
   pollfd hang_up{.fd = descriptor(), .events = POLLRDHUP, .revents = 0};

@@ -29,6 +29,8 @@ class Socket {
   [[nodiscard]] int descriptor() const noexcept { return duplicate_.number(); }
   // Ends every call that is blocked on the socket, from any thread.
   void cut() const noexcept;
+  // Whether the peer has closed its end. Never blocks.
+  [[nodiscard]] bool has_hung_up() const noexcept;
   // After the driver's goodbye: gives the server a moment to let the connection go.
   void await_hang_up(std::chrono::milliseconds longest) const noexcept;
 

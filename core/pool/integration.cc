@@ -17,6 +17,37 @@ detail::Executor* metered(const Lease& lease) {
 
 }  // namespace
 
+SqlTraits traits_of(Lease& lease, std::string_view sql) {
+  const SqlTraits unknown{.is_script = true, .may_change_state = true};
+  const detail::Connection& connection = detail::connection_of(lease);
+  if (connection.is_inherited() || connection.link().is_lost()) return unknown;
+  try {
+    const auto& statements = connection.executor().analysis_of(sql).statements;
+    SqlTraits traits{.is_preparable = statements.size() == 1 && statements.front().is_preparable,
+                     .is_script = statements.size() > 1};
+    for (const detail::AnalyzedStatement& statement : statements) {
+      traits.is_ddl |= statement.is_ddl;
+      traits.changes_state |= statement.state == detail::StateEffect::changes;
+      traits.may_change_state |= statement.state != detail::StateEffect::none;
+    }
+    return traits;
+  } catch (const UsageError&) {
+    return unknown;
+  }
+}
+
+int statement_cache_size(const Lease& lease) {
+  return detail::connection_of(lease).executor().config().statement_cache_size;
+}
+
+void admit(Lease& lease, std::string_view sql) {
+  detail::Connection& connection = detail::connection_of(lease);
+  connection.make_ready();
+  for (const auto& statement : connection.executor().analysis_of(sql).statements) {
+    connection.executor().footprint().admit(statement);
+  }
+}
+
 void statement_starts(Lease& lease, std::string_view sql) {
   if (detail::Executor* executor = metered(lease))
     executor->meter().start(executor->figures_of(sql));
@@ -37,16 +68,49 @@ void statement_ran(Lease& lease, std::string_view sql, std::optional<lumapool_er
   detail::connection_of(lease).note_foreign(sql, error);
 }
 
+void leave_unfinished(Lease& lease) {
+  const detail::Connection& connection = detail::connection_of(lease);
+  if (!connection.link().is_lost()) connection.executor().footprint().set_unfinished(true);
+}
+
+void validate(Lease& lease) {
+  detail::Connection& connection = detail::connection_of(lease);
+  if (!connection.is_inherited() && !connection.link().is_lost()) detail::validate(connection);
+}
+
 bool is_lost(const Lease& lease) {
-  if (detail::connection_of(lease).link().is_lost()) return true;
-  const detail::Member* member = detail::Access::entry(lease)->member;
-  return member != nullptr && member->hung_up;
+  const detail::Link& link = detail::connection_of(lease).link();
+  return link.is_lost() || (link.socket() && link.socket()->has_hung_up());
 }
 
 bool holds_state(const Lease& lease) {
   detail::Connection& connection = detail::connection_of(lease);
   return connection.time_limit().left_a_worker_behind() ||
          connection.executor().footprint().needs_rollback();
+}
+
+bool in_transaction(const Lease& lease) {
+  detail::Connection& connection = detail::connection_of(lease);
+  return connection.time_limit().left_a_worker_behind() ||
+         connection.executor().footprint().in_transaction();
+}
+
+Lender::Lender(const Lease& lease) {
+  const detail::Entry* entry = detail::Access::entry(lease);
+  if (entry == nullptr || detail::Loan::is_loan(*entry)) {
+    throw UsageError("this lease is empty, or belongs to a transaction or a callback");
+  }
+  engine_ = entry->member->engine->shared_from_this();
+}
+
+Lease Lender::acquire(std::source_location where) const {
+  return detail::Access::lease(engine_->borrow({.where = where}));
+}
+
+std::unique_ptr<Pool> open_pool(Config config, const lumapool_driver& driver) {
+  return detail::Access::pool(detail::Engine::start(std::move(config),
+                                                    detail::make_system_runtime(),
+                                                    [driver](std::string_view) { return driver; }));
 }
 
 void log(Pool& pool, LogLevel level, std::string_view line) {

@@ -17,9 +17,10 @@ constexpr std::chrono::seconds longest_close{2};
 
 }  // namespace
 
-Pool::Pool(Config config)
-    : engine_(detail::Engine::start(std::move(config))),
-      replicas_(std::make_shared<detail::Replicas>(*engine_)) {
+Pool::Pool(Config config) : Pool(Started(), detail::Engine::start(std::move(config))) {}
+
+Pool::Pool(Started, std::shared_ptr<detail::Engine> engine)
+    : engine_(std::move(engine)), replicas_(std::make_shared<detail::Replicas>(*engine_)) {
   Monitor::enrol(*this);
 }
 

@@ -37,6 +37,18 @@ class Frame {
   Connection& connection() { return connection_; }
   Lease& lease() { return loan_.lease(); }
 
+  void before_end(std::function<void()> action) { closing_actions_.push_back(std::move(action)); }
+
+  void run_outermost(Body body) {
+    try {
+      run(body);
+    } catch (...) {
+      run_closing_actions();
+      throw;
+    }
+    run_closing_actions();
+  }
+
   // Throws if a part that joined has failed, though `body` caught the error.
   void run(Body body) {
     const bool failed_before = part_failed_;
@@ -65,6 +77,10 @@ class Frame {
   }
 
  private:
+  void run_closing_actions() noexcept {
+    for (const auto& action : closing_actions_) action();
+  }
+
   static inline thread_local Frame* innermost = nullptr;
 
   const Pool* pool_;
@@ -73,6 +89,7 @@ class Frame {
   Frame* outer_ = innermost;
   detail::Loan loan_{connection_};
   bool part_failed_ = false;
+  std::vector<std::function<void()>> closing_actions_;
 };
 
 // So that the same transactions do not meet in the same way again.
@@ -127,12 +144,18 @@ void Pool::run_transaction(const TransactionOptions& options, Body body, Place w
             : connection_of(lease).executor().config().transaction_isolation;
     try {
       Frame frame(*this, lease, isolation);
-      detail::in_transaction(frame.connection(), options, [&] { frame.run(body); });
+      detail::in_transaction(frame.connection(), options, [&] { frame.run_outermost(body); });
       return;
     } catch (const RetryableError&) {
       if (failures == options.retries) throw;
     }
   }
+}
+
+void integration::before_transaction_ends(Pool& pool, std::function<void()> action) {
+  Frame* frame = Frame::of(pool);
+  if (frame == nullptr) throw UsageError("the calling thread is in no transaction of this pool");
+  frame->before_end(std::move(action));
 }
 
 Lease* integration::current_transaction(Pool& pool) {

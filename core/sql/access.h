@@ -13,6 +13,9 @@ struct Access {
   static Lease lease(Entry* entry) noexcept { return Lease(entry); }
   static Entry* entry(const Lease& lease) noexcept { return lease.entry_; }
   static Rows rows(std::shared_ptr<Cursor> cursor) { return Rows(std::move(cursor)); }
+  static std::unique_ptr<Pool> pool(std::shared_ptr<Engine> engine) {
+    return std::unique_ptr<Pool>(new Pool(Pool::Started(), std::move(engine)));
+  }
   static const std::shared_ptr<Engine>& engine(const Pool& pool) { return pool.engine_; }
 };
 

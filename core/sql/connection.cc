@@ -49,7 +49,14 @@ void Connection::note_foreign(std::string_view sql, std::optional<lumapool_error
   if (is_inherited() || link().is_lost()) return;
   Footprint& footprint = executor_->footprint();
   try {
-    for (const AnalyzedStatement& statement : executor_->analysis_of(sql).statements) {
+    const auto& statements = executor_->analysis_of(sql).statements;
+    for (const AnalyzedStatement& statement : statements) {
+      // Nobody tells how far a script has come.
+      if (statements.size() > 1 &&
+          (footprint.needs_rollback() || statement.transaction == TransactionEffect::begins) &&
+          link().transaction_state() == LUMAPOOL_TRANSACTION_UNKNOWN) {
+        footprint.set_unfinished(true);
+      }
       footprint.before(statement);
       if (!error) executor_->note_success(statement);
     }

@@ -71,6 +71,7 @@ void Executor::rollback() {
   }
   footprint_.transaction_ended();
   meter_.end_transaction(false);
+  footprint_.set_unfinished(false);
 }
 
 // The server may have ended it already, and would then object to ROLLBACK, or accept COMMIT.

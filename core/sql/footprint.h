@@ -19,6 +19,8 @@ class Footprint {
   void succeeded(const AnalyzedStatement& statement);
   void failed(lumapool_error_kind kind);
   void took_handle() { borrower_did_ |= LUMAPOOL_TOOK_HANDLE; }
+  // Something may be open that the SQL seen does not show, until the next rollback.
+  void set_unfinished(bool unfinished) { unfinished_ = unfinished; }
 
   // A managed transaction is one that the pool began, and that only the pool may end.
   void began_managed() { managed_ = open_ = true; }
@@ -35,7 +37,7 @@ class Footprint {
   // Whether the server has given up the transaction, or will at the commit.
   [[nodiscard]] bool is_doomed() const;
   [[nodiscard]] bool needs_rollback() const {
-    return open_ || borrower_did_ != 0 || in_transaction();
+    return open_ || unfinished_ || borrower_did_ != 0 || in_transaction();
   }
   // The flags of lumapool_driver::reset.
   [[nodiscard]] std::uint32_t borrower_did() const { return borrower_did_; }
@@ -45,6 +47,7 @@ class Footprint {
   Reset policy_;
   std::uint32_t borrower_did_ = 0;
   bool open_ = false;  // Going by the SQL seen, and the driver's word before the latest statement.
+  bool unfinished_ = false;
   bool managed_ = false;
   bool doomed_ = false;
   bool has_written_ = false;  // Whether the managed transaction may have anything to commit.

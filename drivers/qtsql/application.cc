@@ -74,7 +74,7 @@ void ApplicationInUse::wait_first() const {
 // each object moved into it, which goes only if that object is destroyed there.
 bool attach(QObject& object) {
   const std::shared_lock lock(life().mutex);
-  if (!life().running || object.thread() != nullptr) return false;
+  if (!life().running || object.thread() != nullptr || object.parent() == nullptr) return false;
   const std::unique_ptr<QObject> carrier(object.parent());
   carrier->moveToThread(QThread::currentThread());
   object.setParent(nullptr);

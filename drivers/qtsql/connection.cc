@@ -60,6 +60,13 @@ void Connection::close() noexcept {
   client_->close();
 }
 
+void Connection::read_rest() noexcept {
+  try {
+    client().make_ready();
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the next statement meets it too.
+  }
+}
+
 bool Connection::attach() { return qtsql::attach(**driver_); }
 
 void Connection::detach() { qtsql::detach(**driver_); }
@@ -87,6 +94,7 @@ void Connection::rollback() {
   const Visit visit(*this);
   if (tenant) tenant->close_results();
   client().rollback();
+  if (tenant) tenant->close_results();
 }
 
 lumapool_reset_outcome Connection::reset(std::uint32_t borrower_did) {

@@ -52,6 +52,7 @@ class Connection : public Link {
   }
   bool attach() final;
   void detach() final;
+  void read_rest() noexcept final;
   void close() noexcept final;
 
  private:

@@ -23,7 +23,7 @@ class Tenant {
   Tenant& operator=(const Tenant&) = delete;
   virtual ~Tenant() = default;
 
-  // Closes the results that a borrower left open. May block.
+  // Closes the results that a borrower left open, before a rollback and again after it. May block.
   virtual void close_results() = 0;
   // A reset is about to drop the server's prepared statements.
   virtual void forget_statements() = 0;
@@ -46,6 +46,8 @@ class Link {
   // The driver lives in no thread. attach() pulls it into the calling one, and says if it did.
   virtual bool attach() = 0;
   virtual void detach() = 0;
+  // Reads and drops what a forward-only query has left on the wire.
+  virtual void read_rest() noexcept = 0;
   // Closes the driver now, so that the lease is only good to be discarded.
   virtual void close() noexcept = 0;
 

@@ -9,10 +9,14 @@
 
 namespace lumapool::drivers::qtsql {
 
+inline bool needs_latest_schema(const SqlShape& shape) {
+  return shape.has_wildcard && (shape.verb == "SELECT" || shape.has_returning);
+}
+
 // Has SQLite load the latest schema, if a statement needs it. Call it before the prepare. For a
 // SELECT, the result keeps the schema from changing for as long as it lives.
 inline Result load_latest_schema(const QSqlDriver& driver, const SqlShape& shape) {
-  if (!shape.has_wildcard || (shape.verb != "SELECT" && !shape.has_returning)) return {};
+  if (!needs_latest_schema(shape)) return {};
   Result probe(driver);
   probe(&Member::reset, QStringLiteral("SELECT 1 FROM sqlite_master"));
   // A writer that already reads would not wait for another writer.

@@ -10,6 +10,7 @@
 #include <QPluginLoader>
 #include <QSqlDatabase>
 #include <QSqlDriverPlugin>
+#include <QThread>
 #include <map>
 #include <mutex>
 #include <string>
@@ -48,7 +49,13 @@ QSqlDriverPlugin* plugin_for(const QString& name) {
   QSqlDriverPlugin*& loaded = loaded_plugins()[name];
   if (loaded != nullptr) return loaded;
   for (const DriverPlugin& plugin : driver_plugins()) {
-    if (plugin.name == name) return loaded = qobject_cast<QSqlDriverPlugin*>(load(plugin));
+    if (plugin.name != name) continue;
+    loaded = qobject_cast<QSqlDriverPlugin*>(load(plugin));
+    // Qt's own loader warns if it finds a plugin in any other thread.
+    if (loaded != nullptr && loaded->thread() == QThread::currentThread() && qApp != nullptr) {
+      loaded->moveToThread(qApp->thread());
+    }
+    return loaded;
   }
   return nullptr;
 }

@@ -4,13 +4,32 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
+#include <source_location>
 #include <string_view>
 
 #include "lumapool/driver.h"
 #include "lumapool/pool.h"
 
 namespace lumapool::integration {
+
+/// What the pool's lexer makes of some SQL.
+struct SqlTraits {
+  bool is_preparable = false;  ///< One query or DML statement, which is worth keeping prepared.
+  bool is_script = false;
+  bool is_ddl = false;
+  bool changes_state = false;
+  bool may_change_state = false;  ///< Also if it certainly does.
+};
+LUMAPOOL_API SqlTraits traits_of(Lease& lease, std::string_view sql);
+/// The setting, as it was when the lease's connection was opened.
+LUMAPOOL_API int statement_cache_size(const Lease& lease);
+
+/// For a lease that runs verbs too: reads their open result out of the way, and throws what a verb
+/// would if the lease's transaction rules `sql` out.
+LUMAPOOL_API void admit(Lease& lease, std::string_view sql);
 
 /// Call it just before `sql` runs, for the pool's statistics. statement_ran() must follow.
 LUMAPOOL_API void statement_starts(Lease& lease, std::string_view sql);
@@ -24,13 +43,36 @@ LUMAPOOL_API void statement_ran(Lease& lease, std::string_view sql,
 /// Adds the rows that were read from a result of `sql` to the pool's statistics.
 LUMAPOOL_API void rows_read(Lease& lease, std::string_view sql, std::uint64_t count);
 
+/// Has the driver's rollback called on a worker after the return, to close what was left open.
+LUMAPOOL_API void leave_unfinished(Lease& lease);
+
+/// Runs the validation query, so that is_lost() is up to date where the pool has no socket.
+LUMAPOOL_API void validate(Lease& lease);
 /// Whether the server has hung up, or a connection error was met. Sends nothing.
 LUMAPOOL_API bool is_lost(const Lease& lease);
 /// Whether another connection would differ from this one: a transaction is open, or state changed.
 LUMAPOOL_API bool holds_state(const Lease& lease);
+LUMAPOOL_API bool in_transaction(const Lease& lease);
 
 /// The lease of the calling thread's innermost pool.transaction, or null.
 LUMAPOOL_API Lease* current_transaction(Pool& pool);
+/// Has `action`, which must not throw, called just before that transaction commits or rolls back.
+LUMAPOOL_API void before_transaction_ends(Pool& pool, std::function<void()> action);
+
+/// Borrows from the pool that lent a lease, though the Pool object may have gone since.
+class LUMAPOOL_API Lender {
+ public:
+  /// Throws UsageError if the lease is a transaction's or a callback's.
+  explicit Lender(const Lease& lease);
+  /// As Pool::acquire.
+  [[nodiscard]] Lease acquire(std::source_location where) const;
+
+ private:
+  std::shared_ptr<detail::Engine> engine_;
+};
+
+/// A pool on a driver that is part of the program, whatever the URL's scheme.
+LUMAPOOL_API std::unique_ptr<Pool> open_pool(Config config, const lumapool_driver& driver);
 
 /// Writes a line to the pool's log.
 LUMAPOOL_API void log(Pool& pool, LogLevel level, std::string_view line);

@@ -125,6 +125,8 @@ class LUMAPOOL_API Pool : public detail::Verbs<Pool> {
   friend class Monitor;
   friend class Verbs<Pool>;
   friend struct detail::Access;
+  struct Started {};
+  Pool(Started, std::shared_ptr<detail::Engine> engine);
 
   detail::Entry* borrow(Place where);
   std::int64_t run(const detail::Call& call);

@@ -1,0 +1,143 @@
+// borrow.cc: follows what a QSqlDatabase does to its connection.
+#include "qt/borrow.h"
+
+#include <QCoreApplication>
+#include <QThread>
+
+#include "drivers/qtsql/sqlite_schema.h"
+
+namespace lumapool::qt {
+namespace {
+
+// As for a connection that rests in the pool.
+constexpr std::chrono::milliseconds trusted_for{500};
+
+bool drops_prepared_statements(std::string_view sql) {
+  const drivers::SqlShape shape(sql, Backend::postgres);
+  const QString text = QString::fromStdString(shape.without_comments).simplified();
+  return text.contains(u"DISCARD ALL", Qt::CaseInsensitive) ||
+         text.contains(u"DEALLOCATE ALL", Qt::CaseInsensitive);
+}
+
+}  // namespace
+
+Link* Borrow::link_of(Lease& lease) {
+  return static_cast<Link*>(lease.native_handle("qtsql", leaves_state_unchanged));
+}
+
+Borrow::~Borrow() {
+  if (closes_at_end_) {
+    link_->close();
+    if (listens_) QCoreApplication::removePostedEvents(&driver());
+    if (listens_ && driver().thread() == QThread::currentThread()) link_->detach();
+    own_.discard();
+  } else if (link_->tenant && store().has_open_results()) {
+    integration::leave_unfinished(*lease_);
+  }
+}
+
+bool Borrow::has_utc_session() const {
+  return (driver_kind_ == Backend::postgres || driver_kind_ == Backend::mysql) &&
+         link_->defaults() == drivers::Defaults::pool;
+}
+
+bool Borrow::is_lost() {
+  if (link_->backend() == Backend::sqlite) return false;
+  if (driver_kind() == Backend::other && last_used_ &&
+      std::chrono::steady_clock::now() - *last_used_ > trusted_for && is_replaceable()) {
+    integration::validate(*lease_);
+    last_used_ = std::chrono::steady_clock::now();
+  }
+  if (!last_used_) last_used_ = std::chrono::steady_clock::now();
+  return integration::is_lost(*lease_);
+}
+
+bool Borrow::is_replaceable() const {
+  return !irreplaceable_ && !is_joined() && !integration::holds_state(*lease_);
+}
+
+QVariant Borrow::take_handle() {
+  may_have_changed_state_ = irreplaceable_ = true;
+  try {
+    lease_->native_handle("qtsql");
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is lost, and will not be lent again.
+  }
+  return driver().handle();
+}
+
+// Unsubscribing at the return would wait for the server, and a worker could not do it instead.
+void Borrow::listen() {
+  listens_ = irreplaceable_ = closes_at_end_ = true;
+  link_->attach();
+}
+
+void Borrow::statement_starts(std::string_view sql) { integration::statement_starts(*lease_, sql); }
+
+integration::SqlTraits Borrow::statement_ran(std::string_view sql, const QSqlError* error,
+                                             const Result& source) {
+  const integration::SqlTraits traits = integration::traits_of(*lease_, sql);
+  latest_ = source ? &state_of(source) : nullptr;
+  if (driver_kind() == Backend::other) last_used_ = std::chrono::steady_clock::now();
+  changed_state_ |= traits.changes_state;
+  may_have_changed_state_ |= traits.may_change_state || traits.is_script;
+  if (traits.is_ddl) StatementStore::outdate_all();
+  if (traits.changes_state && driver_kind() == Backend::postgres &&
+      drops_prepared_statements(sql)) {
+    store().forget_statements();
+  }
+  if (error != nullptr) {
+    const drivers::Failure failure = link_->failure_of(*error, source);
+    integration::statement_ran(*lease_, sql, failure.kind, 0, failure.sqlstate);
+  } else {
+    const bool is_write = source && traits.is_preparable && !state_of(source).isSel;
+    const int changed = is_write ? source(&Member::numRowsAffected) : 0;
+    integration::statement_ran(*lease_, sql, std::nullopt, std::max(changed, 0));
+  }
+  return traits;
+}
+
+void Borrow::reading_ended(const QSqlError& error, const Result& source) {
+  if (!error.isValid()) return;
+  integration::statement_ran(*lease_, "SELECT 1", link_->failure_of(error, source).kind);
+}
+
+bool Borrow::can_reuse_statements() const {
+  // On PostgreSQL, one that another process has outdated would abort the transaction.
+  if (driver_kind() == Backend::postgres) {
+    return !changed_state_ && !integration::in_transaction(*lease_);
+  }
+  return !may_have_changed_state_;
+}
+
+// Once is enough to make the connection as good as one that has just been opened.
+Result Borrow::load_latest_schema(std::string_view sql) {
+  if (has_latest_schema_ || driver_kind() != Backend::sqlite) return {};
+  const drivers::SqlShape shape(sql, Backend::sqlite);
+  has_latest_schema_ = drivers::qtsql::needs_latest_schema(shape);
+  return drivers::qtsql::load_latest_schema(driver(), shape);
+}
+
+StatementStore& Borrow::store() {
+  if (!link_->tenant) {
+    link_->tenant =
+        std::make_unique<StatementStore>(*link_, integration::statement_cache_size(*lease_));
+  }
+  return static_cast<StatementStore&>(*link_->tenant);
+}
+
+void Borrow::put_away(Statement statement, Waiting waiting) {
+  if (!statement.result) return;
+  const bool is_latest = &state_of(statement.result) == latest_;
+  // To close a result on a dead connection would make Qt warn.
+  const bool talks = !statement.keepable && link_->backend() != Backend::sqlite;
+  if (talks && integration::is_lost(*lease_)) waiting = Waiting::pointless;
+  if (waiting == Waiting::pointless && !statement.is_prepared() &&
+      driver_kind() != Backend::other) {
+    return;
+  }
+  std::optional<Visit> visit;
+  if (driver_kind() == Backend::other) visit.emplace(*link_);
+  store().put(std::move(statement), waiting, is_latest);
+}
+
+}  // namespace lumapool::qt

@@ -1,0 +1,76 @@
+// borrow.h: one borrowed connection under a QSqlDatabase. It tells the pool what runs on it.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string_view>
+
+#include "drivers/qtsql/client.h"
+#include "lumapool/integration.h"
+#include "qt/statement_store.h"
+
+namespace lumapool::qt {
+
+class Borrow {
+ public:
+  // These throw UsageError unless the connection is the qtsql plugin's.
+  explicit Borrow(Lease&& own) : own_(std::move(own)), lease_(&own_), link_(link_of(own_)) {}
+  explicit Borrow(Lease& of_transaction) : lease_(&of_transaction), link_(link_of(*lease_)) {}
+  Borrow(const Borrow&) = delete;
+  Borrow& operator=(const Borrow&) = delete;
+  // Never waits for the server, unless the lease is a transaction's.
+  ~Borrow();
+
+  static Link* link_of(Lease& lease);
+
+  [[nodiscard]] Lease& lease() const { return *lease_; }
+  [[nodiscard]] Link& link() const { return *link_; }
+  [[nodiscard]] QSqlDriver& driver() const { return link_->driver(); }
+  // Which of Qt's drivers it is. QODBC is `other`, whatever it reaches.
+  [[nodiscard]] Backend driver_kind() const { return driver_kind_; }
+  [[nodiscard]] bool is_joined() const { return lease_ != &own_; }
+  // Whether the pool has set the time zone of a QPSQL or QMYSQL session.
+  [[nodiscard]] bool has_utc_session() const;
+
+  // Whether the connection is known to be dead. May ask a server whose socket the pool lacks.
+  bool is_lost();
+  // Whether the application could not tell another connection from this one.
+  [[nodiscard]] bool is_replaceable() const;
+  [[nodiscard]] bool has_changed_state() const { return changed_state_; }
+  void make_irreplaceable() { irreplaceable_ = true; }
+  // Has the connection closed with the borrow, on the same thread, and not lent again.
+  void close_at_end() { closes_at_end_ = true; }
+  QVariant take_handle();
+  // Keeps the driver in the calling thread, where its notifications arrive, for good.
+  void listen();
+
+  // Before and after each statement. `source` is empty for a call on the driver.
+  void statement_starts(std::string_view sql);
+  integration::SqlTraits statement_ran(std::string_view sql, const QSqlError* error,
+                                       const Result& source);
+  // After the last row or result, with the error if there was one.
+  void reading_ended(const QSqlError& error, const Result& source);
+  // Whether a kept statement would do here what a new one would.
+  [[nodiscard]] bool can_reuse_statements() const;
+  // Call it before each prepare. The result must last until the statement has started.
+  Result load_latest_schema(std::string_view sql);
+
+  StatementStore& store();
+  void put_away(Statement statement, Waiting waiting);
+
+ private:
+  Lease own_;
+  Lease* lease_;
+  Link* link_;
+  Backend driver_kind_ = drivers::qtsql::backend_of(link_->address().driver);
+  bool irreplaceable_ = false;
+  bool closes_at_end_ = false;
+  bool listens_ = false;
+  bool changed_state_ = false;
+  bool may_have_changed_state_ = false;
+  bool has_latest_schema_ = false;
+  const ResultState* latest_ = nullptr;  // Of the statement that ran last.
+  std::optional<std::chrono::steady_clock::time_point> last_used_;
+};
+
+}  // namespace lumapool::qt

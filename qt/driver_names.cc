@@ -1,0 +1,101 @@
+// driver_names.cc: the creators that lumapool registers with Qt.
+#include "qt/driver_names.h"
+
+#include <QCoreApplication>
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <shared_mutex>
+#include <utility>
+
+#include "drivers/qtsql/stock_driver.h"
+
+namespace lumapool::qt {
+namespace {
+
+// What the calling thread's next QSqlDatabase is to have.
+constinit thread_local QSqlDriver* offered_driver = nullptr;
+
+struct Name {
+  std::atomic<bool> registered{false};
+  bool is_applications = false;
+  std::mutex factory_mutex;
+  DriverFactory factory;
+};
+
+struct Names {
+  std::shared_mutex mutex;  // Guards the map, and Qt's list of creators from our own threads.
+  std::map<QString, Name> all;
+};
+
+Names& names() {
+  static Names& instance = *new Names;  // Qt may delete the creators after our statics.
+  return instance;
+}
+
+class Creator final : public QSqlDriverCreatorBase {
+ public:
+  explicit Creator(Name& name) : name_(&name) { name_->registered = true; }
+  Creator(const Creator&) = delete;
+  Creator& operator=(const Creator&) = delete;
+  ~Creator() override { name_->registered = false; }
+
+  [[nodiscard]] QSqlDriver* createObject() const override {
+    if (offered_driver != nullptr) return std::exchange(offered_driver, nullptr);
+    const std::scoped_lock lock(name_->factory_mutex);
+    return name_->factory ? name_->factory() : nullptr;
+  }
+
+ private:
+  Name* name_;
+};
+
+struct UnlistedDatabase : QSqlDatabase {
+  explicit UnlistedDatabase(const QString& name) : QSqlDatabase(name) {}
+  explicit UnlistedDatabase(QSqlDriver* own) : QSqlDatabase(own) {}
+};
+
+bool is_stock(const QString& name, const QSqlDriver& stock) {
+  const auto plugins = drivers::qtsql::driver_plugins();
+  return std::ranges::count(plugins, name, &drivers::qtsql::DriverPlugin::name) > 0 &&
+         UnlistedDatabase(name).driver()->metaObject() == stock.metaObject();
+}
+
+void claim(const QString& name, const QSqlDriver& stock) {
+  const std::scoped_lock lock(names().mutex);
+  Name& entry = names().all[name];
+  if (entry.registered || entry.is_applications || QCoreApplication::instance() == nullptr) return;
+  entry.is_applications = !is_stock(name, stock);
+  if (!entry.is_applications) QSqlDatabase::registerSqlDriver(name, new Creator(entry));
+}
+
+}  // namespace
+
+void set_driver_factory(const QString& name, DriverFactory factory) {
+  const std::scoped_lock lock(names().mutex);
+  Name& entry = names().all[name];
+  if (factory && !entry.registered) QSqlDatabase::registerSqlDriver(name, new Creator(entry));
+  const std::scoped_lock factory_lock(entry.factory_mutex);
+  entry.factory.swap(factory);
+}
+
+QSqlDatabase database_with(std::unique_ptr<QSqlDriver> driver, const QString& name,
+                           const QSqlDriver& stock) {
+  std::shared_lock lock(names().mutex);
+  auto found = names().all.find(name);
+  if (found == names().all.end() || !(found->second.registered || found->second.is_applications)) {
+    lock.unlock();
+    claim(name, stock);
+    lock.lock();
+    found = names().all.find(name);
+  }
+  offered_driver = driver.release();
+  if (found->second.registered) {
+    const QSqlDatabase named = UnlistedDatabase(name);  // NOLINT(*-slicing): it adds no member.
+    if (offered_driver == nullptr) return named;
+  }
+  return UnlistedDatabase(std::exchange(offered_driver, nullptr));  // NOLINT(*-slicing)
+}
+
+}  // namespace lumapool::qt

@@ -1,0 +1,25 @@
+// driver_names.h: puts forwarding drivers under the stock drivers' names.
+//
+// A QSqlDatabase has a driverName() only if Qt has created its driver by that name, and
+// applications branch on it. So each name in use gets a creator, which leaves the job to Qt's own
+// plugin whenever it has nothing to offer.
+#pragma once
+
+#include <QSqlDatabase>
+#include <QSqlDriver>
+#include <functional>
+#include <memory>
+
+namespace lumapool::qt {
+
+using DriverFactory = std::function<QSqlDriver*()>;
+
+// From now on `factory` makes the drivers of this name, or Qt does if it is empty.
+void set_driver_factory(const QString& name, DriverFactory factory);
+
+// An unlisted database that owns `driver`. It has the name of `stock`, unless the application has
+// registered a driver of its own under that name.
+QSqlDatabase database_with(std::unique_ptr<QSqlDriver> driver, const QString& name,
+                           const QSqlDriver& stock);
+
+}  // namespace lumapool::qt

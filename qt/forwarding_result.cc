@@ -1,0 +1,271 @@
+// forwarding_result.cc: prepares and runs a QSqlQuery's statements on the borrowed connection.
+#include "qt/forwarding_result.h"
+
+#include <QDateTime>
+#include <QScopeGuard>
+#include <utility>
+
+#include "qt/forwarding_driver.h"
+
+namespace lumapool::qt {
+namespace {
+
+template <typename State>
+void copy_options(const State& from, State& to) {
+  to.precisionPolicy = from.precisionPolicy;
+  if constexpr (requires { to.positionalBindingEnabled; }) {
+    to.positionalBindingEnabled = from.positionalBindingEnabled;
+  }
+}
+
+template <typename State>
+bool reads_question_marks(const State& state) {
+  if constexpr (requires { state.positionalBindingEnabled; }) return state.positionalBindingEnabled;
+  return true;
+}
+
+// Afterwards `to` has all of the state, and `from` only its flags and position.
+void hand_over(ResultState& from, ResultState& to) {
+  from.sql.swap(to.sql);
+  from.executedQuery.swap(to.executedQuery);
+  from.error.swap(to.error);
+  from.values.swap(to.values);
+  from.types.swap(to.types);
+  from.indexes.swap(to.indexes);
+  from.holders.swap(to.holders);
+  to.binds = from.binds;
+  to.bindCount = from.bindCount;
+  to.idx = from.idx;
+  to.active = from.active;
+  to.isSel = from.isSel;
+  to.forwardOnly = from.forwardOnly;
+  copy_options(from, to);
+}
+
+void convert_to_utc(QVariantList& values) {
+  for (QVariant& value : values) {
+    if (value.typeId() == QMetaType::QDateTime && !value.isNull())
+      value = value.toDateTime().toUTC();
+    if (value.typeId() == QMetaType::QVariantList)
+      convert_to_utc(*static_cast<QVariantList*>(value.data()));
+  }
+}
+
+}  // namespace
+
+ForwardingResult::ForwardingResult(ForwardingDriver* owner)
+    : QSqlResult(owner != nullptr ? owner : &absent_driver()), owner_(owner) {
+  if (owner_ != nullptr) owner_->enrol(*this);
+}
+
+ForwardingResult::~ForwardingResult() {
+  if (owner_ == nullptr) return;
+  if (Borrow* borrow = owner_->borrow()) put_away(*borrow, Waiting::allowed);
+  owner_->dismiss(*this);
+}
+
+void ForwardingResult::let_go(Borrow& borrow, bool save_rows) {
+  has_borrowed_ = true;
+  if (!statement_.result) return;
+  std::optional<SavedRows> saved;
+  if (save_rows && isActive() && borrow.driver_kind() != Backend::other) {
+    show_position();
+    saved.emplace(statement_.result, reading_, columns_,
+                  [this](int column) { return stock_cell(column); });
+  } else if (isActive() && isSelect()) {
+    d_ptr->active = false;
+    d_ptr->idx = QSql::BeforeFirstRow;
+    d_ptr->error = connection_returned();
+  }
+  put_away(borrow, borrow.is_joined() ? Waiting::allowed : Waiting::forbidden);
+  saved_ = std::move(saved);
+}
+
+void ForwardingResult::orphan() {
+  owner_ = nullptr;
+  d_ptr->sqldriver = &absent_driver();
+}
+
+void ForwardingResult::put_away(Borrow& borrow, Waiting waiting) {
+  forget_rows();
+  if (statement_.result) show_position();
+  borrow.put_away(std::exchange(statement_, {}), waiting);
+}
+
+// QSqlQuery clears the error, and then gives up without one if its driver is closed.
+void ForwardingResult::setLastError(const QSqlError& error) {
+  const bool is_stranded = has_borrowed_ && owner_ != nullptr && !owner_->QSqlDriver::isOpen();
+  QSqlResult::setLastError(is_stranded && !error.isValid() ? connection_returned() : error);
+}
+
+template <typename Pointer, typename... Args>
+auto ForwardingResult::forward(Pointer member, const Args&... args) {
+  ResultState& stock = state_of(statement_.result);
+  hand_over(*d_ptr, stock);
+  const auto take_back = qScopeGuard([&] { hand_over(stock, *d_ptr); });
+  return statement_.result(member, args...);
+}
+
+Borrow* ForwardingResult::begin(const QString& sql) {
+  forget_rows();
+  d_ptr->active = false;
+  d_ptr->idx = QSql::BeforeFirstRow;
+  if (sql != sql_) {
+    sql_ = sql;
+    utf8_sql_ = sql.toStdString();
+  }
+  if (owner_ == nullptr) {
+    d_ptr->error = connection_returned();
+    return nullptr;
+  }
+  Borrow* borrow = owner_->borrow_for(utf8_sql_, d_ptr->error);
+  if (borrow != nullptr) relabels_times_ = borrow->has_utc_session();
+  return borrow;
+}
+
+bool ForwardingResult::end(Borrow& borrow, bool succeeded) {
+  const integration::SqlTraits traits =
+      borrow.statement_ran(utf8_sql_, succeeded ? nullptr : &d_ptr->error, statement_.result);
+  statement_.may_have_more_results = !traits.is_preparable;
+  if (succeeded) return true;
+  statement_.keepable = false;
+  owner_->note_failure(utf8_sql_);
+  return false;
+}
+
+bool ForwardingResult::reset(const QString& sql) {
+  Borrow* borrow = begin(sql);
+  if (borrow == nullptr) return false;
+  const Visit visit(borrow->link());
+  if (statement_.is_prepared()) put_away(*borrow, Waiting::allowed);
+  // Only QPSQL remembers what was prepared before.
+  if (borrow->driver_kind() != Backend::postgres) prepared_sql_.clear();
+  if (!statement_.result) statement_.result = Result(borrow->driver());
+  const Result schema = borrow->load_latest_schema(utf8_sql_);
+  borrow->statement_starts(utf8_sql_);
+  return end(*borrow, forward(&Member::reset, sql));
+}
+
+bool ForwardingResult::savePrepare(const QString& sql) {
+  prepared_sql_.clear();
+  Borrow* borrow = begin(sql);
+  if (borrow == nullptr || !prepare_on(*borrow, Kept::welcome)) return false;
+  prepared_sql_ = sql;
+  return true;
+}
+
+bool ForwardingResult::prepare_on(Borrow& borrow, Kept kept) {
+  put_away(borrow, Waiting::allowed);
+  const bool can_reuse = borrow.can_reuse_statements() && reads_question_marks(*d_ptr);
+  if (can_reuse && kept == Kept::welcome) statement_ = borrow.store().take(sql_);
+  if (statement_.reused) {
+    statement_.parse.restore(*d_ptr);
+    return true;
+  }
+  const Visit visit(borrow.link());
+  const Result schema = borrow.load_latest_schema(utf8_sql_);
+  statement_.result = Result(borrow.driver());
+  const bool prepared = forward(&Member::savePrepare, sql_);
+  const integration::SqlTraits traits = integration::traits_of(borrow.lease(), utf8_sql_);
+  // Some of SQLite's PRAGMAs take effect as they are prepared.
+  if (!prepared || (traits.changes_state && borrow.driver_kind() == Backend::sqlite)) {
+    borrow.statement_starts(utf8_sql_);
+    if (!end(borrow, prepared)) return false;
+  }
+  statement_.sql = sql_;
+  if (can_reuse && traits.is_preparable) borrow.store().consider(statement_, *d_ptr);
+  return true;
+}
+
+// Prepares once more, unseen, and keeps the bound values.
+bool ForwardingResult::prepare_for_run(Borrow& borrow, Kept kept) {
+  const auto bound = std::tuple(d_ptr->values, d_ptr->types, d_ptr->indexes, d_ptr->binds);
+  const bool prepared = prepare_on(borrow, kept);
+  std::tie(d_ptr->values, d_ptr->types, d_ptr->indexes, d_ptr->binds) = bound;
+  return prepared;
+}
+
+// Whether a kept statement has failed before it ran, because its tables have changed.
+bool ForwardingResult::is_outdated(Borrow& borrow) {
+  if (!statement_.reused || borrow.driver_kind() != Backend::postgres) return false;
+  const QString state = d_ptr->error.nativeErrorCode();
+  if (state == u"26000") {                            // Someone has deallocated them.
+    state_of(statement_.result).sqldriver = nullptr;  // Or it would try to, and warn.
+    statement_ = {};
+    borrow.store().forget_statements();
+    return true;
+  }
+  const bool in_routine = d_ptr->error.databaseText().contains(u"\nCONTEXT:");
+  return !in_routine && (state == u"0A000" || state.startsWith(u"42"));
+}
+
+bool ForwardingResult::exec() {
+  Borrow* borrow = begin(prepared_sql_.isNull() ? sql_ : prepared_sql_);
+  if (borrow == nullptr) return false;
+  const Visit visit(borrow->link());
+  if (prepared_sql_.isNull()) {
+    if (!statement_.result) statement_.result = Result(borrow->driver());
+  } else if (!statement_.is_prepared() && !prepare_for_run(*borrow, Kept::welcome)) {
+    return false;
+  }
+  if (statement_.reused && !(statement_.takes(d_ptr->values) && borrow->can_reuse_statements())) {
+    statement_.keepable = statement_.keepable && statement_.takes(d_ptr->values);
+    if (!prepare_for_run(*borrow, Kept::refused)) return false;
+  }
+  if (statement_.keepable && !statement_.takes(d_ptr->values))
+    borrow->store().give_up_on(statement_);
+  if (relabels_times_ && borrow->driver_kind() == Backend::mysql) convert_to_utc(d_ptr->values);
+
+  borrow->statement_starts(utf8_sql_);
+  bool succeeded = forward(&Member::exec);
+  if (!succeeded && is_outdated(*borrow)) {
+    statement_.keepable = false;
+    d_ptr->error = QSqlError();
+    if (!prepare_for_run(*borrow, Kept::refused)) return false;
+    succeeded = forward(&Member::exec);
+  }
+  statement_.value_count = d_ptr->values.size();
+  return end(*borrow, succeeded);
+}
+
+bool ForwardingResult::execBatch(bool as_columns) {
+  Borrow* borrow = begin(prepared_sql_.isNull() ? sql_ : prepared_sql_);
+  if (borrow == nullptr) return false;
+  const Visit visit(borrow->link());
+  if (prepared_sql_.isNull()) {
+    if (!statement_.result) statement_.result = Result(borrow->driver());
+  } else if ((!statement_.is_prepared() || statement_.reused) &&
+             !prepare_for_run(*borrow, Kept::refused)) {
+    return false;
+  }
+  statement_.keepable = false;
+  if (relabels_times_ && borrow->driver_kind() == Backend::mysql) convert_to_utc(d_ptr->values);
+  borrow->statement_starts(utf8_sql_);
+  return end(*borrow, forward(&Member::execBatch, as_columns));
+}
+
+bool ForwardingResult::nextResult() {
+  if (!statement_.result) {
+    d_ptr->error = connection_returned();
+    return false;
+  }
+  Borrow& borrow = *owner_->borrow();
+  const Visit visit(borrow.link());
+  const bool had_error = d_ptr->error.isValid();
+  if (borrow.driver().hasFeature(QSqlDriver::MultipleResultSets)) forget_rows();
+  if (forward(&Member::nextResult)) return true;
+  if (!had_error) borrow.reading_ended(d_ptr->error, statement_.result);
+  return false;
+}
+
+void ForwardingResult::detachFromResultSet() {
+  forget_rows();
+  if (statement_.result) forward(&Member::detachFromResultSet);
+}
+
+void ForwardingResult::setNumericalPrecisionPolicy(QSql::NumericalPrecisionPolicy policy) {
+  QSqlResult::setNumericalPrecisionPolicy(policy);
+  if (statement_.result) forward(&Member::setNumericalPrecisionPolicy, policy);
+}
+
+}  // namespace lumapool::qt

@@ -1,0 +1,89 @@
+// forwarding_result.h: the result behind a QSqlQuery on a pooled connection. It holds the query's
+// state and bound values itself, and lends them to the stock driver's result for each call, so that
+// the stock result can be a kept one, and can stay behind when the connection goes back.
+#pragma once
+
+#include <QSqlRecord>
+#include <QSqlResult>
+#include <optional>
+#include <string>
+
+#include "qt/borrow.h"
+#include "qt/saved_rows.h"
+
+namespace lumapool::qt {
+
+class ForwardingDriver;
+
+class ForwardingResult final : public QSqlResult {
+ public:
+  // With no driver, it can only fail.
+  explicit ForwardingResult(ForwardingDriver* owner);
+  ~ForwardingResult() override;
+
+  // The borrow is ending. Never waits for the server, unless the borrow is a transaction's.
+  void let_go(Borrow& borrow, bool save_rows);
+  // The driver is going.
+  void orphan();
+
+  [[nodiscard]] QVariant handle() const override {
+    return statement_.result ? statement_.result.handle() : QVariant();
+  }
+
+ private:
+  // forwarding_result.cc: running statements.
+  bool reset(const QString& sql) override;
+  bool savePrepare(const QString& sql) override;
+  bool prepare(const QString& sql) override { return savePrepare(sql); }
+  bool exec() override;
+  bool execBatch(bool as_columns) override;
+  bool nextResult() override;
+  void detachFromResultSet() override;
+  void setNumericalPrecisionPolicy(QSql::NumericalPrecisionPolicy policy) override;
+  void setLastError(const QSqlError& error) override;
+
+  enum class Kept : std::uint8_t { welcome, refused };
+  Borrow* begin(const QString& sql);
+  bool end(Borrow& borrow, bool succeeded);
+  bool prepare_on(Borrow& borrow, Kept kept);
+  bool prepare_for_run(Borrow& borrow, Kept kept);
+  bool is_outdated(Borrow& borrow);
+  template <typename Pointer, typename... Args>
+  auto forward(Pointer member, const Args&... args);
+  void put_away(Borrow& borrow, Waiting waiting);
+
+  // forwarding_rows.cc: reading rows.
+  bool fetch(int row) override;
+  bool fetchNext() override;
+  bool fetchPrevious() override;
+  bool fetchFirst() override;
+  bool fetchLast() override;
+  QVariant data(int column) override;
+  bool isNull(int column) override;
+  int size() override;
+  int numRowsAffected() override;
+  [[nodiscard]] QSqlRecord record() const override;
+  [[nodiscard]] QVariant lastInsertId() const override;
+
+  template <typename Pointer, typename... Args>
+  bool step(Pointer member, int row, Args... args);
+  bool step_in_saved_rows(int row);
+  void note_end_of_rows();
+  void show_position() const;
+  void forget_rows();
+  [[nodiscard]] QVariant stock_cell(int column) const;
+
+  ForwardingDriver* owner_;
+  bool has_borrowed_ = false;
+  Statement statement_;   // Empty unless the owner has a borrow.
+  QString prepared_sql_;  // What exec() runs, on this borrow or a later one.
+  QString sql_;           // Of the latest statement,
+  std::string utf8_sql_;  // and as the pool takes it.
+  bool relabels_times_ = false;
+
+  SavedRows::Reading reading_;
+  mutable QSqlRecord columns_;  // Once someone has asked.
+  std::optional<SavedRows> saved_;
+};
+
+}  // namespace lumapool::qt

@@ -1,0 +1,94 @@
+// qt.h: pooled connections for code that uses QSqlDatabase and QSqlQuery. See docs/qt.md.
+#pragma once
+
+#include <QFuture>
+#include <QLoggingCategory>
+#include <QSqlDatabase>
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <source_location>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "lumapool/lumapool.h"
+
+namespace lumapool::qt {
+
+/// From now on, a QSqlDatabase that is added with this driver, such as "QPSQL", borrows in open()
+/// and returns in close(). Call it in main(), before other threads use Qt SQL. It lasts as long as
+/// the QCoreApplication.
+///
+/// There is a pool for each distinct database, login and set of connect options, made from
+/// `config`. Its `url` and login must be empty. Where `maximum_pool_size` and `minimum_idle` are
+/// Config's defaults, the pools have no cap and keep no minimum. Throws ConfigError.
+LUMAPOOL_API void install(const QString& driver, Config config = {});
+/// Closes the driver's pools. A QSqlDatabase that is added afterwards has the stock driver.
+LUMAPOOL_API void uninstall(const QString& driver);
+/// The pools that install() has made so far, for their figures and for metrics.
+LUMAPOOL_API std::vector<std::shared_ptr<Pool>> installed_pools();
+
+/// Named "lumapool". The pools of install() log to it.
+LUMAPOOL_API const QLoggingCategory& log_category();
+/// Writes to that category: `config.on_log = lumapool::qt::log`.
+LUMAPOOL_API void log(LogLevel level, std::string_view line);
+
+/// Asks a Database to be part of the calling thread's pool.transaction, if there is one.
+inline constexpr struct JoinTransaction {
+} join_transaction;
+
+/// Borrows a connection of a qt+ pool for one scope, on any thread. A QSqlDatabase or QSqlQuery
+/// that outlives the scope fails with a QSqlError. It may outlive its pool.
+class LUMAPOOL_API Database {
+  using Place = std::source_location;
+
+ public:
+  /// Throws what Pool::acquire throws, and UsageError unless the pool's URL starts with qt+.
+  explicit Database(Pool& pool, Place where = Place::current());
+  /// In a transaction, the borrow ends with it at the latest, and only the pool may end it.
+  Database(Pool& pool, JoinTransaction, Place where = Place::current());
+  /// Takes over a lease, such as one that was acquired with a timeout.
+  explicit Database(Lease lease, Place where = Place::current());
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  /// Open, and for the calling thread. It has no connection name.
+  [[nodiscard]] QSqlDatabase get() const { return database_; }
+
+ private:
+  QSqlDatabase database_;
+};
+
+namespace detail {
+LUMAPOOL_API void run(Pool& pool, const QFutureInterfaceBase& promise,
+                      std::function<void(Lease)> task, std::source_location where);
+}  // namespace detail
+
+/// Calls `task` with a borrowed QSqlDatabase on another thread. No thread waits for the connection.
+/// The future carries the task's result or exception, or the error of the borrow. Cancelling it
+/// ends the wait; a task that has started runs to its end.
+template <std::invocable<QSqlDatabase&> Task>
+auto run(Pool& pool, Task task, std::source_location where = std::source_location::current()) {
+  using Result = std::decay_t<std::invoke_result_t<Task&, QSqlDatabase&>>;
+  QFutureInterface<Result> promise;
+  // Shared, so that the task need not be copyable.
+  const auto perform = [shared = std::make_shared<Task>(std::move(task)), where](Lease lease) {
+    const Database scope(std::move(lease), where);
+    QSqlDatabase database = scope.get();
+    return std::invoke(*shared, database);
+  };
+  auto call = [promise, perform](Lease lease) mutable {
+    if constexpr (std::is_void_v<Result>) {
+      perform(std::move(lease));
+    } else {
+      promise.reportAndMoveResult(perform(std::move(lease)));
+    }
+  };
+  detail::run(pool, promise, std::move(call), where);
+  return promise.future();
+}
+
+}  // namespace lumapool::qt

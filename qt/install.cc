@@ -1,0 +1,209 @@
+// install.cc: install(), its pools, and the driver whose open() borrows from them.
+#include <QCoreApplication>
+#include <QStringList>
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "lumapool/qt.h"
+#include "qt/driver_names.h"
+#include "qt/forwarding_driver.h"
+#include "qt/site.h"
+
+namespace lumapool::qt {
+namespace {
+
+constexpr int no_small_cap = 10'000;
+// An application may open thousands of files in turn, or be given many wrong passwords.
+constexpr std::ptrdiff_t most_unused_sites = 16;
+
+using Sites = std::vector<std::shared_ptr<Site>>;
+
+// One driver's settings and pools.
+class Installation {
+ public:
+  explicit Installation(Config config) : config_(std::move(config)) {}
+
+  std::shared_ptr<Site> site_for(const Address& address) {
+    Sites unused;  // Closed after the lock.
+    const std::scoped_lock lock(mutex_);
+    const auto known = std::ranges::find(sites_, address, &Site::address);
+    if (known != sites_.end()) {
+      std::rotate(sites_.begin(), known, known + 1);
+      return sites_.front();
+    }
+    std::ptrdiff_t spared = 0;
+    std::erase_if(sites_, [&](const std::shared_ptr<Site>& site) {
+      const bool goes = site.use_count() == 1 && ++spared > most_unused_sites;
+      if (goes) unused.push_back(site);
+      return goes;
+    });
+    Config config = config_;
+    if (++made_ > 1) config.pool_name += "-" + std::to_string(made_);
+    return *sites_.insert(sites_.begin(), std::make_shared<Site>(address, std::move(config)));
+  }
+
+  void forget(const std::shared_ptr<Site>& site) {
+    const std::scoped_lock lock(mutex_);
+    std::erase(sites_, site);
+  }
+
+  [[nodiscard]] Sites sites() const {
+    const std::scoped_lock lock(mutex_);
+    return sites_;
+  }
+
+  void end() {
+    ended_ = true;
+    for (const std::shared_ptr<Site>& site : sites()) {
+      forget(site);
+      site->pool()->close();
+    }
+  }
+  [[nodiscard]] bool has_ended() const { return ended_; }
+
+ private:
+  const Config config_;
+  std::atomic<bool> ended_{false};
+  mutable std::mutex mutex_;  // Guards the rest.
+  Sites sites_;               // The latest opened first.
+  int made_ = 0;
+};
+
+class InstalledDriver final : public ForwardingDriver {
+ public:
+  InstalledDriver(const QString& name, std::shared_ptr<Installation> installation)
+      : ForwardingDriver(name), address_{.driver = name}, installation_(std::move(installation)) {
+    adopt_dbms_type(stock());
+  }
+  ~InstalledDriver() override { retire(Rows::saved); }
+
+  bool open(const QString& database, const QString& user, const QString& password,
+            const QString& host, int port, const QString& options) override {
+    close();
+    address_ =
+        independent_of_directory({address_.driver, database, user, password, host, port, options});
+    return open_by_borrowing();
+  }
+
+  void close() override {
+    end_borrow(Rows::saved);
+    site_.reset();
+    setOpen(false);
+    setOpenError(false);
+  }
+
+ private:
+  Lease acquire() override {
+    site_ = installation_->site_for(address_);
+    try {
+      return site_->acquire();
+    } catch (const PoolClosedError&) {  // By the application, or in the parent of this process.
+      installation_->forget(site_);
+      site_ = installation_->site_for(address_);
+      return site_->acquire();
+    }
+  }
+
+  [[nodiscard]] QSqlError error_of(const Error& error) const override {
+    const bool timed_out = dynamic_cast<const TimeoutError*>(&error) != nullptr;
+    const std::optional<QSqlError> given = site_ && !timed_out ? site_->open_error() : std::nullopt;
+    return given ? *given : ForwardingDriver::error_of(error);
+  }
+
+  void before_return(Borrow& borrow) override {
+    site_->before_return(borrow);
+    if (installation_->has_ended()) borrow.close_at_end();
+  }
+
+  // Idle connections would keep PostgreSQL from dropping, renaming or copying their database.
+  void before_database_changes() override {
+    for (const std::shared_ptr<Site>& site : installation_->sites()) {
+      if (site != site_ && site->pool()->stats().total > 0) site->pool()->soft_evict();
+    }
+  }
+
+  Address address_;
+  std::shared_ptr<Installation> installation_;
+  std::shared_ptr<Site> site_;
+};
+
+struct Installations {
+  std::mutex mutex;  // Guards the map.
+  std::map<QString, std::shared_ptr<Installation>> by_driver;
+};
+
+Installations& installations() {
+  static Installations& instance = *new Installations;  // Outlives a static QSqlDatabase.
+  return instance;
+}
+
+auto all_installations() {
+  const std::scoped_lock lock(installations().mutex);
+  return installations().by_driver;
+}
+
+// A routine that is added now runs after all others, and so after Qt has closed its databases.
+void application_ends() {
+  qAddPostRoutine([] {
+    for (const auto& [driver, installation] : all_installations()) uninstall(driver);
+  });
+}
+
+void check_driver(const QString& driver) {
+  QStringList present;
+  for (const auto& plugin : drivers::qtsql::driver_plugins()) present << plugin.name;
+  if (present.contains(driver)) return;
+  present.removeDuplicates();
+  throw ConfigError(("install: Qt has no plugin for the SQL driver '" + driver + "'; it has " +
+                     (present.isEmpty() ? "none" : present.join(", ")))
+                        .toStdString());
+}
+
+Config for_install(const QString& driver, Config config) {
+  if (!config.url.empty() || !config.failover_urls.empty() || !config.username.empty() ||
+      !config.password.empty() || !config.password_file.empty() || config.credentials) {
+    throw ConfigError(
+        "install: each QSqlDatabase gives its own database and login, so url, failover_urls, "
+        "username, password, password_file and credentials must be empty");
+  }
+  const Config usual;
+  if (config.maximum_pool_size == usual.maximum_pool_size) config.maximum_pool_size = no_small_cap;
+  if (config.minimum_idle == usual.minimum_idle) config.minimum_idle = 0;
+  if (config.pool_name.empty()) config.pool_name = driver.toStdString();
+  if (!config.on_log) config.on_log = log;
+  const Site checks_the_settings({.driver = driver}, config);
+  return config;
+}
+
+}  // namespace
+
+void install(const QString& driver, Config config) {
+  check_driver(driver);
+  const auto installation = std::make_shared<Installation>(for_install(driver, std::move(config)));
+  uninstall(driver);
+  const std::scoped_lock lock(installations().mutex);
+  installations().by_driver[driver] = installation;
+  set_driver_factory(driver, [=] { return new InstalledDriver(driver, installation); });
+  qRemovePostRoutine(application_ends);
+  qAddPostRoutine(application_ends);
+}
+
+void uninstall(const QString& driver) {
+  std::unique_lock lock(installations().mutex);
+  const auto installed = installations().by_driver.extract(driver);
+  set_driver_factory(driver, nullptr);
+  lock.unlock();
+  if (installed) installed.mapped()->end();
+}
+
+std::vector<std::shared_ptr<Pool>> installed_pools() {
+  std::vector<std::shared_ptr<Pool>> pools;
+  for (const auto& [driver, installation] : all_installations()) {
+    for (const std::shared_ptr<Site>& site : installation->sites()) pools.push_back(site->pool());
+  }
+  return pools;
+}
+
+}  // namespace lumapool::qt

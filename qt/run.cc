@@ -1,0 +1,145 @@
+// run.cc: carries a task from the pool's queue to a thread, and its outcome to a QFuture.
+#include <QCoreApplication>
+#include <QThreadPool>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+
+#include "lumapool/qt.h"
+
+namespace lumapool::qt {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int most_threads = 4096;
+constexpr int longest_wait_at_exit_ms = 2000;
+
+struct Job {
+  QFutureInterface<void> promise;
+  std::function<void(Lease)> task;
+  std::stop_source stop{};
+  std::atomic<bool> waiting{true};
+  Lease lease{};
+};
+
+// A QFuture tells of its cancelling only through an event loop, which the caller's thread may
+// lack. So a thread looks, for as long as any job waits for a connection.
+class CancelWatch {
+ public:
+  void add(const std::shared_ptr<Job>& job) {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back(job);
+    if (!std::exchange(running_, true)) std::thread([this] { watch(); }).detach();
+  }
+
+ private:
+  void watch() {
+    for (bool more = true; more;) {
+      std::this_thread::sleep_for(10ms);
+      std::vector<std::shared_ptr<Job>> waiting;
+      {
+        const std::scoped_lock lock(mutex_);
+        std::erase_if(jobs_, [&](const std::weak_ptr<Job>& watched) {
+          std::shared_ptr<Job> job = watched.lock();
+          const bool is_over = !job || !job->waiting;
+          if (job) waiting.push_back(std::move(job));
+          return is_over;
+        });
+        more = running_ = !jobs_.empty();
+      }
+      for (const auto& job : waiting) {
+        if (job->promise.isCanceled()) job->stop.request_stop();
+      }
+    }
+  }
+
+  std::mutex mutex_;  // Guards the rest.
+  std::vector<std::weak_ptr<Job>> jobs_;
+  bool running_ = false;
+};
+
+// Never destroyed, as its threads may outlast this library's statics.
+struct Runner {
+  Runner() {
+    threads.setMaxThreadCount(most_threads);
+    threads.moveToThread(nullptr);
+  }
+  // Not the global pool: a task holds a connection, and must not queue behind those that want one.
+  QThreadPool threads;
+  CancelWatch cancels;
+  std::mutex mutex;  // Guards the next.
+  bool application_runs = false;
+};
+
+Runner& runner() {
+  static Runner& instance = *new Runner;
+  return instance;
+}
+
+void application_ends() {
+  {
+    const std::scoped_lock lock(runner().mutex);
+    runner().application_runs = false;
+  }
+  runner().threads.waitForDone(longest_wait_at_exit_ms);
+}
+
+void application_starts() {
+  const std::scoped_lock lock(runner().mutex);
+  runner().application_runs = true;
+  qAddPostRoutine(application_ends);
+}
+
+Q_COREAPP_STARTUP_FUNCTION(application_starts)
+
+// The connection is back, and what the task had captured is gone, before anyone hears of the end.
+void finish(Job& job, const std::exception_ptr& failure) {
+  job.lease.release();
+  job.task = nullptr;
+  if (failure) job.promise.reportException(failure);  // A cancelled future ignores it.
+  job.promise.reportFinished();
+}
+
+void perform(Job& job) {
+  std::exception_ptr failure;
+  try {
+    if (!job.promise.isCanceled()) job.task(std::move(job.lease));
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  finish(job, failure);
+}
+
+// Even a failure goes to a thread of ours, as the future's continuations may take long.
+void on_borrowed(const std::shared_ptr<Job>& job, Lease lease, const std::exception_ptr& failure) {
+  job->waiting = false;
+  job->lease = std::move(lease);
+  if (const std::scoped_lock lock(runner().mutex); runner().application_runs) {
+    runner().threads.start([job, failure] { failure ? finish(*job, failure) : perform(*job); });
+    return;
+  }
+  finish(*job, std::make_exception_ptr(UsageError("lumapool::qt::run needs a QCoreApplication")));
+}
+
+}  // namespace
+
+void detail::run(Pool& pool, const QFutureInterfaceBase& promise, std::function<void(Lease)> task,
+                 std::source_location where) {
+  const auto job = std::make_shared<Job>(QFutureInterface<void>(promise), std::move(task));
+  job->promise.reportStarted();
+  try {
+    runner().cancels.add(job);
+    pool.acquire_async(
+        [job](Lease lease, const std::exception_ptr& failure) {
+          on_borrowed(job, std::move(lease), failure);
+        },
+        job->stop.get_token(), where);
+  } catch (const std::exception&) {
+    finish(*job, std::current_exception());
+  }
+}
+
+}  // namespace lumapool::qt

@@ -1,0 +1,55 @@
+// statement.h: a result of the stock driver, and what decides whether it may be used again.
+#pragma once
+
+#include <QtSql/private/qsqlresult_p.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "drivers/qtsql/link.h"
+
+namespace lumapool::qt {
+
+using drivers::Backend;
+using drivers::qtsql::Link;
+using drivers::qtsql::Member;
+using drivers::qtsql::Result;
+using drivers::qtsql::Visit;
+
+// What QSqlQuery reads and writes with no virtual call: position, text, error and bound values.
+using ResultState = QSqlResultPrivate;
+inline ResultState& state_of(const Result& result) { return *result(&Member::d_ptr); }
+
+// What a prepare leaves in a result's state.
+struct Parse {
+  Parse() = default;
+  explicit Parse(const ResultState& state);
+  void restore(ResultState& state) const;
+
+  QString sql;
+  QString executed_sql;
+  ResultState::IndexMap indexes;
+  ResultState::QHolderVector holders;
+  qsizetype named_values = 0;
+  bool is_select = false;
+};
+
+struct Statement {
+  [[nodiscard]] bool is_prepared() const { return !sql.isNull(); }
+  // Whether the values would reach the server as they would through a new prepare.
+  [[nodiscard]] bool takes(const QVariantList& values) const;
+
+  Result result;
+  QString sql;  // As the application gave it, once it is prepared.
+  bool may_have_more_results = false;
+
+  bool keepable = false;  // Then the rest is set.
+  bool reused = false;    // It was prepared before the application asked for it.
+  Parse parse;
+  std::uint64_t schema_version = 0;
+  QString name;                           // On a PostgreSQL server,
+  std::vector<unsigned> parameter_types;  // which has fixed these.
+  qsizetype value_count = -1;             // At its last run.
+};
+
+}  // namespace lumapool::qt

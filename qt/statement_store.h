@@ -1,0 +1,57 @@
+// statement_store.h: one connection's statements that no QSqlQuery has: those kept prepared, and
+// those that could not be closed at once.
+#pragma once
+
+#include <QHash>
+#include <QSet>
+#include <list>
+#include <vector>
+
+#include "qt/statement.h"
+
+namespace lumapool::qt {
+
+// Whether a call may wait for the server.
+enum class Waiting : std::uint8_t { allowed, forbidden, pointless };
+
+class StatementStore final : public drivers::qtsql::Tenant {
+ public:
+  StatementStore(Link& link, int capacity);
+  ~StatementStore() override;
+
+  // This process has run DDL, so every connection prepares again before it can fail.
+  static void outdate_all();
+
+  // Empty unless the SQL is kept.
+  Statement take(const QString& sql);
+  // Makes a query or DML statement keepable, if that is safe. Call it right after the prepare.
+  void consider(Statement& statement, const ResultState& state);
+  // The statement does not take the values that the application gives it.
+  void give_up_on(Statement& statement);
+  // Keeps or closes it. `is_latest` says that nothing has run on the connection since.
+  void put(Statement statement, Waiting waiting, bool is_latest);
+
+  [[nodiscard]] bool has_open_results() const { return !unclosed_.empty() || has_strays_; }
+  void close_results() override;
+  void forget_statements() override;
+
+ private:
+  [[nodiscard]] bool is_safe_to_keep(const Statement& statement, const ResultState& state) const;
+  bool describe(Statement& statement);
+  [[nodiscard]] bool has_unread_answer(const Statement& statement) const;
+  void free_rows(const Result& result, bool is_latest);
+  void keep(Statement statement, Waiting waiting);
+  void close(Statement statement, Waiting waiting);
+  void drop_silently(Result& result) const;
+
+  Link* link_;
+  Backend driver_;  // Other for QODBC, whatever it reaches.
+  qsizetype capacity_;
+  std::list<Statement> recent_;  // The latest first.
+  QHash<QString, std::list<Statement>::iterator> by_sql_;
+  QSet<QString> given_up_;
+  std::vector<Result> unclosed_;
+  bool has_strays_ = false;  // Prepared statements on the server whose results are gone.
+};
+
+}  // namespace lumapool::qt

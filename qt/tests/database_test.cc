@@ -1,0 +1,209 @@
+// database_test.cc: Database and run(), on the application's own pool.
+#include <QDateTime>
+#include <QThreadPool>
+#include <QTimeZone>
+#include <thread>
+
+#include "qt/tests/routes.h"
+#include "tests/support/process.h"
+
+namespace lumapool::qt {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+class Scoped : public testing::TestWithParam<Route> {
+ protected:
+  void SetUp() override {
+    pool.execute("DROP TABLE IF EXISTS tally");
+    pool.execute("CREATE TABLE tally (n INTEGER)");
+  }
+  int count() { return pool.query_value<int>("SELECT count(*) FROM tally"); }
+
+  static Config config(int size) {
+    auto made = GetParam().target.login().as<Config>();
+    if (GetParam().driver == u"QODBC") made.url.insert(0, "qt+");
+    if (GetParam().is(test::Backend::sqlite)) made.connection_init_sql = "PRAGMA synchronous = OFF";
+    made.maximum_pool_size = size;
+    made.on_log = log;
+    return made;
+  }
+
+  Pool pool{config(2)};
+};
+
+TEST_P(Scoped, ThreadsOfEveryKindShareAFewConnections) {
+  const auto insert = [&] {
+    for (int n = 0; n < 25; ++n) {
+      const Database db(pool);
+      EXPECT_EQ(db.get().driverName(), GetParam().driver);
+      ask(db.get(), "INSERT INTO tally VALUES (?)", {n});
+    }
+  };
+  {
+    QThreadPool qt_threads;
+    std::vector<std::jthread> threads;
+    for (int pair = 0; pair < 4; ++pair) {
+      qt_threads.start(insert);
+      threads.emplace_back(insert);
+    }
+  }
+  EXPECT_EQ(count(), 200);
+  EXPECT_LE(pool.stats().opened, 2U);
+}
+
+TEST_P(Scoped, WhatOutlivesTheScopeFailsClearly) {
+  QSqlQuery query;
+  QSqlDatabase copy;
+  for (const bool keeps_database : {false, true}) {
+    {
+      const Database db(pool);
+      if (keeps_database) copy = db.get();
+      query = QSqlQuery(db.get());
+      query.prepare("SELECT 1 UNION SELECT 2");
+      ASSERT_TRUE(query.exec() && query.next());
+    }
+    EXPECT_EQ(pool.stats().active, 0);
+    EXPECT_FALSE(query.next());
+    EXPECT_FALSE(query.exec());
+    query.clear();
+    EXPECT_FALSE(query.prepare("SELECT 1"));
+    EXPECT_FALSE(query.exec("INSERT INTO tally VALUES (1)"));
+    EXPECT_THAT(query.lastError().text().toStdString(), HasSubstr("gone back to its pool"));
+  }
+  EXPECT_FALSE(copy.open());
+  EXPECT_FALSE(QSqlQuery(copy).exec("INSERT INTO tally VALUES (1)"));
+  EXPECT_EQ(count(), 0);
+}
+
+TEST_P(Scoped, ATransactionLeftOpenIsRolledBack) {
+  Pool single(config(1));
+  for (const bool by_sql : {false, true}) {
+    {
+      const Database db(single);
+      ASSERT_TRUE(by_sql ? QSqlQuery(db.get()).exec("BEGIN") : db.get().transaction());
+      ask(db.get(), "INSERT INTO tally VALUES (1)");
+    }
+    ask(Database(single).get(), "INSERT INTO tally VALUES (2)");
+  }
+  EXPECT_EQ(pool.query_all<int>("SELECT n FROM tally"), (std::vector{2, 2}));
+}
+
+TEST_P(Scoped, ItJoinsTheThreadsTransactionOnRequest) {
+  std::optional<Database> escaped;
+  const auto work = [&] {
+    pool.execute("INSERT INTO tally VALUES (1)");
+    const QSqlDatabase db = escaped.emplace(pool, join_transaction).get();
+    ask(db, "INSERT INTO tally VALUES (?)", {2});
+    EXPECT_EQ(ask(db, "SELECT count(*) FROM tally").toInt(), count());
+    EXPECT_FALSE(QSqlDatabase(db).commit());
+    EXPECT_EQ(pool.stats().active, 1);
+  };
+  EXPECT_THROW(pool.transaction([&] {
+    work();
+    throw std::range_error("undone");
+  }),
+               std::range_error);
+  EXPECT_FALSE(QSqlQuery(escaped->get()).exec("INSERT INTO tally VALUES (3)"));
+  EXPECT_EQ(count(), 0);
+  pool.transaction(work);
+  EXPECT_EQ(count(), 2);
+}
+
+TEST_P(Scoped, ItOutlivesItsPool) {
+  auto doomed = std::make_unique<Pool>(config(1));
+  const Database db(*doomed);
+  doomed.reset();
+  EXPECT_EQ(ask(db.get(), "SELECT 7").toInt(), 7);
+  EXPECT_FALSE(db.get().open());
+}
+
+INSTANTIATE_TEST_SUITE_P(, Scoped, routes({"QSQLITE", "QPSQL", "QMYSQL", "QODBC"}),
+                         testing::PrintToStringParamName());
+
+class ScopedOnAServer : public Scoped {};
+
+// The test's environment has a time zone whose clocks skip from 02:00 to 03:00 on that day.
+TEST_P(ScopedOnAServer, ATimestampIsTheSameInstantForQtAndTheVerbs) {
+  ASSERT_NE(QDateTime::currentDateTime().offsetFromUtc(), 0);
+  const bool is_mariadb = GetParam().is(test::Backend::mariadb);
+  pool.execute(is_mariadb ? "ALTER TABLE tally ADD at DATETIME"
+                          : "ALTER TABLE tally ADD at timestamp");
+  const Database db(pool);
+  for (const int hour : {2, 12}) {
+    const QDateTime instant = QDateTime({2024, 3, 31}, {hour, 30}, QTimeZone::utc()).toLocalTime();
+    ask(db.get(), "INSERT INTO tally VALUES (?, ?)", {hour, instant});
+    EXPECT_EQ(pool.query_value<Timestamp>("SELECT at FROM tally WHERE n = ?", hour),
+              std::chrono::sys_days(2024y / 3 / 31) + std::chrono::hours(hour) + 30min);
+    EXPECT_EQ(ask(db.get(), "SELECT at FROM tally WHERE n = ?", {hour}).toDateTime(), instant);
+  }
+}
+
+TEST_P(ScopedOnAServer, AScriptThatFailsHalfwayIsRolledBack) {
+  Pool single(config(1));
+  {
+    const Database db(single);
+    QSqlQuery(db.get()).exec("BEGIN; INSERT INTO tally VALUES (1); SELECT * FROM missing; COMMIT");
+  }
+  single.execute("INSERT INTO tally VALUES (2)");
+  EXPECT_EQ(pool.query_all<int>("SELECT n FROM tally"), std::vector{2});
+}
+
+INSTANTIATE_TEST_SUITE_P(, ScopedOnAServer, routes({"QPSQL", "QMYSQL"}),
+                         testing::PrintToStringParamName());
+
+class Runs : public testing::Test {
+ protected:
+  Pool pool{{.url = "qt+sqlite::memory:", .maximum_pool_size = 1}};
+};
+
+TEST_F(Runs, CarryResultsAndExceptions) {
+  auto result = run(pool, [owned = std::make_unique<int>(6)](const QSqlDatabase& db) {
+    return ask(db, "SELECT 1 + ?", {*owned}).toInt();
+  });
+  EXPECT_EQ(result.then([](int n) { return n + 1; }).result(), 8);
+  EXPECT_EQ(pool.stats().active, 0);
+  EXPECT_THROW(
+      run(pool, [](const QSqlDatabase&) { throw std::range_error("no"); }).waitForFinished(),
+      std::range_error);
+  pool.close();
+  EXPECT_THROW(run(pool, [](const QSqlDatabase&) { return 1; }).result(), PoolClosedError);
+}
+
+TEST_F(Runs, WaitWithoutAThreadAndCanBeCancelled) {
+  Lease held = pool.acquire();
+  std::atomic<int> ran = 0;
+  QList<QFuture<void>> futures;
+  for (int n = 0; n < 100; ++n) futures << run(pool, [&](const QSqlDatabase&) { ++ran; });
+  EXPECT_EQ(pool.stats().waiting, 100);
+  EXPECT_EQ(QThreadPool::globalInstance()->activeThreadCount(), 0);
+  for (QFuture<void>& future : futures.first(40)) future.cancel();
+  for (QFuture<void>& future : futures.first(40)) future.waitForFinished();
+  EXPECT_EQ(pool.stats().waiting, 60);
+  held.release();
+  for (QFuture<void>& future : futures) future.waitForFinished();
+  EXPECT_EQ(ran, 60);
+}
+
+TEST_F(Runs, NeedAQtPool) {
+  Pool native({.url = "sqlite::memory:"});
+  EXPECT_THROW(Database{native}, UsageError);
+  EXPECT_THROW(run(native, [](const QSqlDatabase&) {}).waitForFinished(), UsageError);
+}
+
+TEST(Exit, IsSilentInEveryOrder) {
+  for (const char* target : {"qtsql_sqlite", "qtsql_postgres"}) {
+    const test::Login login = test::target(target).login();
+    for (const char* order :
+         {"no-application", "pool-first", "application-first", "statics", "installed"}) {
+      const test::Process program(
+          {{"qt/tests/exit_order", order, login.url, login.username, login.password}});
+      EXPECT_EQ(program.wait_for(30s), 0) << order << " on " << target;
+      EXPECT_EQ(program.output(), "") << order << " on " << target;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lumapool::qt

@@ -1,0 +1,79 @@
+// exit_order.cc: exit_order ORDER URL USER PASSWORD ends a pool and the application in one order.
+// It prints nothing and exits with 0 if all went well.
+#include <lumapool/qt.h>
+
+#include <QCoreApplication>
+#include <QSqlQuery>
+#include <QUrl>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace {
+
+using lumapool::qt::Database;
+
+std::unique_ptr<lumapool::Pool> static_pool;
+std::optional<Database> static_borrow;
+std::optional<QSqlQuery> static_query;
+
+bool works(QSqlQuery& query) { return query.prepare("SELECT 1") && query.exec() && query.next(); }
+
+bool works(lumapool::Pool& pool) {
+  const auto task = [](const QSqlDatabase& db) {
+    QSqlQuery query(db);
+    return works(query);
+  };
+  return pool.query_value<int>("SELECT ?", 1) == 1 && lumapool::qt::run(pool, task).result();
+}
+
+bool is_refused(const lumapool::Config& config) {
+  try {
+    const lumapool::Pool pool(config);
+    return false;
+  } catch (const lumapool::ConfigError& error) {
+    return std::string_view(error.what()).find("QCoreApplication") != std::string_view::npos;
+  }
+}
+
+// Leaves one connection idle and one open.
+bool works_installed(const lumapool::Config& config) {
+  const QUrl url(QString::fromStdString(config.url));
+  const QString driver = u'Q' + url.scheme().mid(3).toUpper();
+  lumapool::qt::install(driver);
+  for (const char* name : {"idle", "open"}) {
+    QSqlDatabase db = QSqlDatabase::addDatabase(driver, name);
+    db.setHostName(url.host());
+    db.setPort(url.port());
+    db.setDatabaseName(url.host().isEmpty() ? url.path() : url.path().mid(1));
+    if (!db.open(config.username.c_str(), config.password.c_str())) return false;
+    if (!works(static_query.emplace(db))) return false;
+  }
+  QSqlDatabase::database("idle").close();
+  return true;
+}
+
+bool succeeds(std::string_view order, const lumapool::Config& config, int argc, char** argv) {
+  if (order == "no-application") return is_refused(config);
+  std::optional<QCoreApplication> application(std::in_place, argc, argv);
+  if (order == "installed") return works_installed(config);
+  static_pool = std::make_unique<lumapool::Pool>(config);
+  if (!works(*static_pool)) return false;
+  if (order == "statics")
+    return works(static_query.emplace(static_borrow.emplace(*static_pool).get()));
+  if (order == "application-first") application.reset();
+  static_pool.reset();
+  return application || is_refused(config);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 5) return 2;
+  const lumapool::Config config{.url = argv[2],
+                                .username = argv[3],
+                                .password = argv[4],
+                                .minimum_idle = 4,
+                                .on_log = [](auto, auto) {}};
+  return succeeds(argv[1], config, argc, argv) ? 0 : 1;
+}

@@ -1,0 +1,279 @@
+// install_test.cc: what install() adds to the stock drivers: pooling, cleaning and reconnecting.
+#include <QDateTime>
+#include <QFile>
+#include <QSqlRecord>
+#include <latch>
+#include <thread>
+
+#include "qt/tests/routes.h"
+#include "tests/support/proxy.h"
+
+namespace lumapool::qt {
+namespace {
+
+using namespace std::chrono_literals;
+using test::Backend;
+using testing::HasSubstr;
+
+const Route sqlite{"QSQLITE", test::target("qtsql_sqlite")};
+const Route postgres{"QPSQL", test::target("qtsql_postgres")};
+
+class Installed : public Application, public testing::WithParamInterface<Route> {
+ protected:
+  void SetUp() override { install(GetParam().driver); }
+};
+
+TEST_P(Installed, CloseReturnsAndOpenBorrowsAgain) {
+  EXPECT_TRUE(installed_pools().empty());
+  for (int round = 0; round < 5; ++round) {
+    QSqlDatabase db = open(GetParam());
+    EXPECT_EQ(ask(db, "SELECT 7").toInt(), 7);
+    db.close();
+  }
+  EXPECT_EQ(stats().opened, 1U);
+  EXPECT_EQ(stats().active, 0);
+}
+
+TEST_P(Installed, EveryThreadCanHoldAConnection) {
+  constexpr int count = 12;
+  std::latch all_open(count);
+  std::vector<std::jthread> threads(count);
+  static_cast<void>(add(GetParam()));  // Starts the server.
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      const QSqlDatabase db = open(GetParam());
+      all_open.arrive_and_wait();
+      EXPECT_EQ(ask(db, "SELECT 7").toInt(), 7);
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(stats().active, count);
+  remove_databases();  // On another thread than opened them.
+  EXPECT_EQ(stats().active, 0);
+}
+
+TEST_P(Installed, TheNextBorrowerFindsNothingOfTheLast) {
+  install(GetParam().driver, {.maximum_pool_size = 1});
+  QSqlDatabase db = open(GetParam());
+  ask(db, "CREATE TEMPORARY TABLE scratch (n INTEGER)");
+  QSqlQuery unread(db);
+  unread.setForwardOnly(true);
+  unread.exec("SELECT 1 UNION SELECT 2");
+  db.transaction();
+  ASSERT_TRUE(db.open());
+  EXPECT_FALSE(QSqlQuery(db).exec("SELECT n FROM scratch"));
+}
+
+TEST_P(Installed, AQueryPreparesAgainOnItsDatabasesNextBorrow) {
+  QSqlDatabase db = open(GetParam());
+  QSqlQuery query(db);
+  query.prepare("SELECT 1 + :n");
+  query.bindValue(":n", 41);
+  db.close();
+  const QSqlDatabase someone_else = open(GetParam());
+  EXPECT_FALSE(query.exec());
+  EXPECT_THAT(query.lastError().text().toStdString(), HasSubstr("gone back to its pool"));
+  ASSERT_TRUE(db.open());
+  ASSERT_TRUE(query.exec() && query.next());
+  EXPECT_EQ(query.value(0).toInt(), 42);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Installed, routes({"QSQLITE", "QPSQL", "QMYSQL", "QODBC"}),
+                         testing::PrintToStringParamName());
+
+class InstalledOnAServer : public Installed {
+ protected:
+  static void kill_connections() {
+    GetParam().target.shared_server().kill_connections();
+    // With no socket to watch, a connection is checked only after it has rested.
+    if (!GetParam().target.has_socket) std::this_thread::sleep_for(600ms);
+  }
+};
+
+TEST_P(InstalledOnAServer, ADeadConnectionIsReplacedBeforeTheNextStatement) {
+  const QSqlDatabase db = open(GetParam());
+  QSqlQuery kept(db);
+  kept.prepare("SELECT 1 + ?");
+  kept.addBindValue(1);
+  ASSERT_TRUE(kept.exec());
+  kill_connections();
+  ASSERT_TRUE(kept.exec() && kept.next()) << kept.lastError().text().toStdString();
+  EXPECT_EQ(kept.value(0).toInt(), 2);
+}
+
+TEST_P(InstalledOnAServer, OneThatTookATransactionWithItFailsUntilItIsOpenedAgain) {
+  QSqlDatabase db = open(GetParam());
+  ASSERT_TRUE(db.transaction());
+  ask(db, "SELECT 1");
+  kill_connections();
+  {
+    QSqlQuery query(db);
+    EXPECT_FALSE(query.exec("SELECT 1"));
+    EXPECT_THAT(query.lastError().text().toStdString(), testing::Not(HasSubstr("lumapool")));
+  }
+  EXPECT_FALSE(db.isOpen() && QSqlQuery(db).exec("SELECT 1"));
+  ASSERT_TRUE(db.open());
+  EXPECT_EQ(ask(db, "SELECT 7").toInt(), 7);
+}
+
+INSTANTIATE_TEST_SUITE_P(, InstalledOnAServer, routes({"QPSQL", "QMYSQL", "QODBC"}),
+                         testing::PrintToStringParamName());
+
+class Install : public Application {
+ protected:
+  void SetUp() override {
+    install("QSQLITE");
+    install("QPSQL");
+  }
+};
+
+TEST_F(Install, RefusesWhatItCannotHonour) {
+  EXPECT_THAT([] { install("QNOSUCH"); },
+              testing::ThrowsMessage<ConfigError>(HasSubstr("QSQLITE")));
+  EXPECT_THROW(install("QPSQL", {.url = "qt+psql://localhost"}), ConfigError);
+  EXPECT_THROW(install("QPSQL", {.maximum_pool_size = 0}), ConfigError);
+}
+
+TEST_F(Install, EachSetOfOptionsHasItsOwnPool) {
+  for (const char* name : {"till", "office", "till"}) {
+    QSqlDatabase db = add(postgres);
+    db.setConnectOptions(QString("application_name=") + name);
+    ASSERT_TRUE(db.open());
+    EXPECT_EQ(ask(db, "SHOW application_name"), name);
+    db.close();
+  }
+  EXPECT_EQ(installed_pools().size(), 2U);
+}
+
+TEST_F(Install, AnOutageFailsQueriesOnlyWhileItLastsButAFailedBeginStaysFailed) {
+  test::PostgresServer server;
+  const QSqlDatabase reader = open(postgres, server.port());
+  QSqlDatabase writer = open(postgres, server.port());
+  server.stop();
+  EXPECT_FALSE(QSqlQuery(reader).exec("SELECT 1"));
+  EXPECT_FALSE(writer.transaction());
+  server.start();
+  EXPECT_EQ(ask(reader, "SELECT 7").toInt(), 7);
+  EXPECT_FALSE(writer.isOpen());
+}
+
+TEST_F(Install, AKeptStatementCostsOneRoundTrip) {
+  test::Proxy proxy(test::shared_postgres().port());
+  QSqlDatabase db = add(postgres, proxy.port());
+  const auto task = [&] {
+    db.open();
+    QSqlQuery query(db);  // Still there at close().
+    query.prepare("SELECT 1 + ?");
+    query.addBindValue(1);
+    EXPECT_TRUE(query.exec());
+    db.close();
+  };
+  task();
+  const std::int64_t before = proxy.round_trips();
+  for (int round = 0; round < 20; ++round) task();
+  EXPECT_LT(proxy.round_trips() - before, 30);
+}
+
+TEST_F(Install, AKeptStatementNeverGivesAWrongValueAfterAnotherProcessAltersItsTable) {
+  const test::Server& server = test::shared_postgres();
+  server.admin("CREATE TABLE altered (n integer, at date); GRANT ALL ON altered TO app");
+  QSqlDatabase db = open(postgres);
+  const char* insert = "INSERT INTO altered (n, at) VALUES (?, ?)";
+  const char* select = "SELECT * FROM altered WHERE n > ?";
+  ask(db, insert, {1, QDate(2024, 1, 1)});
+  ask(db, select, {0});
+  server.admin("ALTER TABLE altered ALTER n TYPE numeric, ALTER at TYPE timestamp");
+  ask(db, insert, {2.5, "2024-01-01 13:45"});
+  EXPECT_EQ(server.admin("SELECT n, at FROM altered WHERE n > 1"), "2.5|2024-01-01 13:45:00");
+  EXPECT_EQ(ask(db, select, {1}), 2.5);
+
+  server.admin("ALTER TABLE altered ADD extra text");
+  ASSERT_TRUE(db.transaction());
+  EXPECT_EQ(ask(db, select, {1}), 2.5);
+  EXPECT_TRUE(db.commit());
+}
+
+TEST_F(Install, KeptStatementsAreBoundedAndSurviveBeingDeallocated) {
+  install("QPSQL", {.statement_cache_size = 4});
+  const QSqlDatabase db = open(postgres);
+  for (int n = 0; n < 20; ++n) ask(db, QString("SELECT %1 + ?").arg(n), {1});
+  EXPECT_EQ(ask(db, "SELECT count(*) FROM pg_prepared_statements").toInt(), 4);
+  ask(db, "DO $$BEGIN EXECUTE 'DEALLOCATE ' || 'ALL'; END$$");
+  EXPECT_EQ(ask(db, "SELECT 19 + ?", {1}).toInt(), 20);
+}
+
+TEST_F(Install, CloseDoesNotWaitForAFrozenServer) {
+  test::Proxy proxy(test::shared_postgres().port());
+  QSqlDatabase db = open(postgres, proxy.port());
+  db.transaction();
+  QSqlQuery query(db);
+  query.prepare("SELECT relname FROM pg_class");
+  query.exec();
+  proxy.freeze();
+  db.close();
+  EXPECT_TRUE(query.next());
+  EXPECT_TRUE(test::eventually([] { return stats().total == 0; }));
+}
+
+TEST_F(Install, IdleConnectionsDoNotKeepADatabaseFromBeingDropped) {
+  const QSqlDatabase admin = open(postgres);
+  ask(admin, "CREATE DATABASE scratch");
+  QSqlDatabase db = add(postgres);
+  db.setDatabaseName("scratch");
+  ASSERT_TRUE(db.open());
+  db.close();
+  ask(admin, "DROP DATABASE scratch");
+}
+
+TEST_F(Install, SetUpAfterEveryOpenGetsOneLineOfAdvice) {
+  const auto advice = std::make_shared<std::atomic<int>>();
+  install("QPSQL", {.on_log = [advice](LogLevel, std::string_view line) {
+            *advice += line.find("connection_init_sql") != std::string_view::npos ? 1 : 0;
+          }});
+  QSqlDatabase db = add(postgres);
+  for (int round = 0; round < 20; ++round) {
+    db.open();
+    ask(db, "SET statement_timeout = 5000");
+  }
+  EXPECT_TRUE(test::eventually([&] { return *advice > 0; }));
+  EXPECT_EQ(*advice, 1);
+}
+
+TEST_F(Install, EachOpenOfMemoryIsPrivate) {
+  QSqlDatabase db = add(sqlite);
+  db.setDatabaseName(":memory:");
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_TRUE(db.open());
+    ask(db, "CREATE TABLE item (n INTEGER)");
+  }
+}
+
+TEST_F(Install, AClosedSqliteFileCanBeDeletedOrCopied) {
+  QSqlDatabase db = open(sqlite);
+  ask(db, "CREATE TABLE item (n INTEGER)");
+  db.close();
+  ASSERT_TRUE(QFile::remove(db.databaseName()));
+  ASSERT_TRUE(db.open());
+  ask(db, "CREATE TABLE item (n INTEGER)");
+  ask(db, "PRAGMA journal_mode = WAL");
+  ASSERT_TRUE(db.open());
+  ask(db, "INSERT INTO item VALUES (7)");
+  db.close();
+  ASSERT_TRUE(QFile::copy(db.databaseName(), db.databaseName() + ".copy"));
+  db.setDatabaseName(db.databaseName() + ".copy");
+  ASSERT_TRUE(db.open());
+  EXPECT_EQ(ask(db, "SELECT n FROM item").toInt(), 7);
+}
+
+TEST_F(Install, ThePoolsOfManyFilesDoNotPileUp) {
+  QSqlDatabase db = add(sqlite);
+  const QString stem = db.databaseName();
+  for (int file = 0; file < 40; ++file) {
+    db.setDatabaseName(stem + QString::number(file));
+    ASSERT_TRUE(db.open());
+  }
+  EXPECT_LT(installed_pools().size(), 20U);
+}
+
+}  // namespace
+}  // namespace lumapool::qt
