@@ -5,6 +5,9 @@
 #include <initializer_list>
 #include <optional>
 #include <type_traits>
+#include <utility>
+
+#include "drivers/common/failure.h"
 
 namespace lumapool::drivers {
 namespace {
@@ -123,6 +126,12 @@ const char* validation_sql(std::string_view product) {
   }
   if (mentions(product, {"HDB", "HANA"})) return "SELECT 1 FROM DUMMY";
   return "SELECT 1";
+}
+
+void check_odbc_parameter_count(std::size_t count) {
+  if (!std::in_range<std::int16_t>(count)) {
+    throw Failure(LUMAPOOL_ERROR_USAGE, "ODBC takes at most 32767 parameters in a statement");
+  }
 }
 
 lumapool_error_kind classify(Backend backend, std::string_view sqlstate, int vendor_code,

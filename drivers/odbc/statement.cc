@@ -48,10 +48,7 @@ Statement::Statement(Connection& connection, const lumapool_statement_text& text
       may_set_zone_(may_set_zone(shape_)),
       has_one_result_(has_one_result(shape_, link_.make())),
       signature_(placeholders_.size()) {
-  // ODBC counts them in an SQLSMALLINT, and beyond that psqlODBC writes outside its buffers.
-  if (!std::in_range<SQLSMALLINT>(placeholders_.size())) {
-    throw Failure(LUMAPOOL_ERROR_USAGE, "ODBC takes at most 32767 parameters in a statement");
-  }
+  check_odbc_parameter_count(placeholders_.size());
 }
 
 void Statement::execute(std::span<const lumapool_value> values, lumapool_fetch_mode /*mode*/,

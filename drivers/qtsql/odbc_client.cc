@@ -83,6 +83,7 @@ class OdbcClient final : public Client {
   explicit OdbcClient(QSqlDriver& stock) : Client(stock, backend_named(product_of(stock))) {}
 
   std::unique_ptr<ClientStatement> prepare(const lumapool_statement_text& text) override {
+    check_odbc_parameter_count(text.placeholder_count);
     return std::make_unique<OdbcStatement>(*this, text, get_data_, adds_nul_);
   }
 

@@ -205,6 +205,13 @@ TEST_P(QtOdbc, ValuesAreExact) {
   EXPECT_EQ(pool.query_value<Record>("SELECT i, d, s, n, t FROM exact"), record);
 }
 
+TEST_P(QtOdbc, MoreParametersThanOdbcCanCountAreRefused) {
+  std::string sql = "SELECT 1 WHERE 7 IN (:n";
+  for (int count = 1; count < 32'768; ++count) sql += ", :n";
+  EXPECT_THAT([&] { Pool(config()).execute(sql + ")", arg("n", 7)); },
+              ThrowsMessage<UsageError>(HasSubstr("32767")));
+}
+
 TEST_P(QtOdbc, ErrorsHaveKindsAndTransactionsRollBack) {
   Pool pool(config());
   pool.execute("CREATE TABLE once (n INTEGER PRIMARY KEY)");
