@@ -51,7 +51,7 @@ check_another_bazel_workspace() {
 }
 
 check_module_file_matches_the_workspace() {
-  cd "$checkout"
+  cd "$checkout" || exit
   diff <(sed -n 's/^    "\(\w*\)": ".*",$/lumapool_\1/p' tools/deps.bzl | sort) \
     <(grep -oE 'lumapool_\w+' MODULE.bazel | sort)
   grep -F "version = $(sed -n 's/^VERSION = //p' tools/version.bzl)" MODULE.bazel
