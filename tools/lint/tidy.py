@@ -79,7 +79,7 @@ def check(files: list[Path]) -> bool:
         else:
             orphans.append(header)
     for file in orphans:
-        print(f"{file}: no target compiles it, or its target needs a library that is missing")
+        print(f"{file}: no target compiles it, or its target is manual or lacks a library")
 
     PASSED.mkdir(parents=True, exist_ok=True)
     heaviest_first = sorted(chosen, key=lambda source: -len(inputs.get(source, [])))
