@@ -1,11 +1,13 @@
 #include "observability/http_server.h"
 
 #include <microhttpd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
 #include <exception>
+#include <system_error>
 #include <utility>
 
 #include "lumapool/errors.h"
@@ -45,6 +47,13 @@ std::string machine_name() {
   return name.data();
 }
 
+// Tells a socket from a later file that has been given its number. Zeros if it is closed.
+std::pair<dev_t, ino_t> identity_of(int socket) {
+  struct stat file{};
+  fstat(socket, &file);
+  return {file.st_dev, file.st_ino};
+}
+
 }  // namespace
 
 HttpServer::HttpServer(std::string_view address, std::vector<std::string> allowed_hosts,
@@ -62,15 +71,22 @@ HttpServer::HttpServer(std::string_view address, std::vector<std::string> allowe
   };
   const Listener listener = listen_on(address);
   port_ = listener.port;
-  // The daemon's thread inherits this one's blocked signals.
-  lumapool::detail::start_thread("lumapool-http", [&] {
+  const auto identity = identity_of(listener.socket);
+  const auto start = [&] {
     daemon_ = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr, nullptr,
                                on_request, this, MHD_OPTION_LISTEN_SOCKET, listener.socket,
                                MHD_OPTION_CONNECTION_LIMIT, most_clients,
                                MHD_OPTION_CONNECTION_TIMEOUT, seconds_of_silence, MHD_OPTION_END);
-  }).join();
-  // Whether a failed start has closed the socket is not documented, so it is left alone.
-  if (daemon_ == nullptr) throw Error("the metrics server cannot start: out of threads or files");
+  };
+  try {
+    // The daemon's thread inherits this one's blocked signals.
+    lumapool::detail::start_thread("lumapool-http", start).join();
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): reported below.
+  }
+  if (daemon_ != nullptr) return;
+  // Some of libmicrohttpd's failures close the socket, and some do not.
+  if (identity_of(listener.socket) == identity) close(listener.socket);
+  throw Error("the metrics server cannot start: out of threads or files");
 }
 
 HttpServer::~HttpServer() {

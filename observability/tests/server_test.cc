@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <lumapool/lumapool.h>
 #include <lumapool/metrics.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -196,6 +197,26 @@ TEST(Server, RefusesABusyPortOrABadAddress) {
     EXPECT_THAT([&] { const Server bad(address); },
                 ThrowsMessage<ConfigError>(HasSubstr("HOST:PORT")));
   }
+}
+
+TEST(Server, GivesUpItsPortIfItCannotStart) {
+  const std::string address = ":" + std::to_string(Server(":0").port());
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
+  const int first_free = dup(STDERR_FILENO);
+  close(first_free);
+  const rlimit one_more_file{static_cast<rlim_t>(first_free) + 1, usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &one_more_file), 0);
+  std::string problem;
+  try {
+    const Server server(address);
+  } catch (const Error& error) {
+    setrlimit(RLIMIT_NOFILE, &usual);  // A sanitizer needs files to check the next call.
+    problem = error.what();
+  }
+  setrlimit(RLIMIT_NOFILE, &usual);
+  EXPECT_THAT(problem, HasSubstr("cannot start"));
+  EXPECT_NO_THROW(Server{address});
 }
 
 TEST(Server, StalledAndVanishedScrapersHarmNobody) {
