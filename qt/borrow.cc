@@ -31,7 +31,7 @@ Borrow::~Borrow() {
     if (listens_) QCoreApplication::removePostedEvents(&driver());
     if (listens_ && driver().thread() == QThread::currentThread()) link_->detach();
     own_.discard();
-  } else if (link_->tenant && store().has_open_results()) {
+  } else if (autocommit_is_off_ || (link_->tenant && store().has_open_results())) {
     integration::leave_unfinished(*lease_);
   }
 }
@@ -53,7 +53,8 @@ bool Borrow::is_lost() {
 }
 
 bool Borrow::is_replaceable() const {
-  return !irreplaceable_ && !is_joined() && !integration::holds_state(*lease_);
+  return !irreplaceable_ && !autocommit_is_off_ && !is_joined() &&
+         !integration::holds_state(*lease_);
 }
 
 QVariant Borrow::take_handle() {
@@ -71,6 +72,14 @@ void Borrow::listen() {
   link_->attach();
 }
 
+// QPSQL would drop the rows that a verb is streaming, or take them for its own.
+void Borrow::set_verbs_rows_aside() {
+  try {
+    link_of(*lease_);       // To give out the handle, the pool reads them into memory.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next statement meets it too.
+  }
+}
+
 void Borrow::statement_starts(std::string_view sql) { integration::statement_starts(*lease_, sql); }
 
 integration::SqlTraits Borrow::statement_ran(std::string_view sql, const QSqlError* error,
@@ -78,6 +87,9 @@ integration::SqlTraits Borrow::statement_ran(std::string_view sql, const QSqlErr
   const integration::SqlTraits traits = integration::traits_of(*lease_, sql);
   latest_ = source ? &state_of(source) : nullptr;
   if (driver_kind() == Backend::other) last_used_ = std::chrono::steady_clock::now();
+  if (driver_kind() == Backend::other && !source && error == nullptr) {
+    autocommit_is_off_ = sql == "BEGIN";
+  }
   changed_state_ |= traits.changes_state;
   may_have_changed_state_ |= traits.may_change_state || traits.is_script;
   if (traits.is_ddl) StatementStore::outdate_all();
@@ -127,6 +139,7 @@ StatementStore& Borrow::store() {
 
 void Borrow::put_away(Statement statement, Waiting waiting) {
   if (!statement.result) return;
+  make_way();
   const bool is_latest = &state_of(statement.result) == latest_;
   // To close a result on a dead connection would make Qt warn.
   const bool talks = !statement.keepable && link_->backend() != Backend::sqlite;

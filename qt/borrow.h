@@ -44,6 +44,11 @@ class Borrow {
   // Keeps the driver in the calling thread, where its notifications arrive, for good.
   void listen();
 
+  // Call it before a result talks to the server or reads from it, other than to run a statement.
+  void make_way() {
+    if (is_joined() && driver_kind_ == Backend::postgres) set_verbs_rows_aside();
+  }
+
   // Before and after each statement. `source` is empty for a call on the driver.
   void statement_starts(std::string_view sql);
   integration::SqlTraits statement_ran(std::string_view sql, const QSqlError* error,
@@ -59,6 +64,8 @@ class Borrow {
   void put_away(Statement statement, Waiting waiting);
 
  private:
+  void set_verbs_rows_aside();
+
   Lease own_;
   Lease* lease_;
   Link* link_;
@@ -66,6 +73,8 @@ class Borrow {
   bool irreplaceable_ = false;
   bool closes_at_end_ = false;
   bool listens_ = false;
+  // QODBC's transaction() turns autocommit off, and a COMMIT sent as SQL does not turn it on.
+  bool autocommit_is_off_ = false;
   bool changed_state_ = false;
   bool may_have_changed_state_ = false;
   bool has_latest_schema_ = false;

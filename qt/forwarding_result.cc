@@ -250,6 +250,7 @@ bool ForwardingResult::nextResult() {
     return false;
   }
   Borrow& borrow = *owner_->borrow();
+  borrow.make_way();
   const Visit visit(borrow.link());
   const bool had_error = d_ptr->error.isValid();
   if (borrow.driver().hasFeature(QSqlDriver::MultipleResultSets)) forget_rows();

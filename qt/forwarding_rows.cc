@@ -42,6 +42,7 @@ void ForwardingResult::forget_rows() {
 template <typename Pointer, typename... Args>
 bool ForwardingResult::step(Pointer member, int row, Args... args) {
   if (!statement_.result) return step_in_saved_rows(row);
+  if (d_ptr->forwardOnly) owner_->borrow()->make_way();
   show_position();
   const bool found = statement_.result(member, args...);
   d_ptr->idx = state_of(statement_.result).idx;
@@ -124,6 +125,7 @@ QSqlRecord ForwardingResult::record() const {
   if (!isActive()) return {};
   if (saved_) return saved_->columns();
   if (statement_.result && columns_.isEmpty()) {
+    owner_->borrow()->make_way();
     show_position();
     columns_ = statement_.result(&Member::record);
   }
@@ -132,6 +134,7 @@ QSqlRecord ForwardingResult::record() const {
 
 QVariant ForwardingResult::lastInsertId() const {
   if (!statement_.result) return {};
+  owner_->borrow()->make_way();
   const Visit visit(owner_->borrow()->link());
   show_position();
   return statement_.result(&Member::lastInsertId);

@@ -1,4 +1,5 @@
 // pool_verbs.cc: Pool's verbs and transactions, and the calling thread's place in them.
+#include <optional>
 #include <random>
 #include <thread>
 
@@ -36,6 +37,10 @@ class Frame {
 
   Connection& connection() { return connection_; }
   Lease& lease() { return loan_.lease(); }
+  // Not the callback's, which it may move, release or discard.
+  Lease& lease_for_libraries() {
+    return (second_loan_ ? *second_loan_ : second_loan_.emplace(connection_)).lease();
+  }
 
   void before_end(std::function<void()> action) { closing_actions_.push_back(std::move(action)); }
 
@@ -88,6 +93,7 @@ class Frame {
   Isolation isolation_;
   Frame* outer_ = innermost;
   detail::Loan loan_{connection_};
+  std::optional<detail::Loan> second_loan_;
   bool part_failed_ = false;
   std::vector<std::function<void()>> closing_actions_;
 };
@@ -160,7 +166,7 @@ void integration::before_transaction_ends(Pool& pool, std::function<void()> acti
 
 Lease* integration::current_transaction(Pool& pool) {
   Frame* frame = Frame::of(pool);
-  return frame != nullptr ? &frame->lease() : nullptr;
+  return frame != nullptr ? &frame->lease_for_libraries() : nullptr;
 }
 
 }  // namespace lumapool

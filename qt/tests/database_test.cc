@@ -90,6 +90,18 @@ TEST_P(Scoped, ATransactionLeftOpenIsRolledBack) {
   EXPECT_EQ(pool.query_all<int>("SELECT n FROM tally"), (std::vector{2, 2}));
 }
 
+TEST_P(Scoped, TheNextBorrowerAutocommitsThoughATransactionWasEndedBySql) {
+  Pool single(config(1));
+  {
+    const Database db(single);
+    ASSERT_TRUE(db.get().transaction());
+    ask(db.get(), "INSERT INTO tally VALUES (1)");
+    ASSERT_TRUE(QSqlQuery(db.get()).exec("COMMIT"));
+  }
+  ask(Database(single).get(), "INSERT INTO tally VALUES (2)");
+  EXPECT_EQ(count(), 2);
+}
+
 TEST_P(Scoped, ItJoinsTheThreadsTransactionOnRequest) {
   std::optional<Database> escaped;
   const auto work = [&] {
@@ -109,6 +121,17 @@ TEST_P(Scoped, ItJoinsTheThreadsTransactionOnRequest) {
   EXPECT_EQ(count(), 0);
   pool.transaction(work);
   EXPECT_EQ(count(), 2);
+}
+
+TEST_P(Scoped, AJoinedOneDoesNotDependOnTheCallbacksLease) {
+  pool.transaction([&](Lease& tx) {
+    const Database db(pool, join_transaction);
+    QSqlQuery query(db.get());
+    ASSERT_TRUE(query.exec("SELECT 1") && query.next());
+    const Lease moved = std::move(tx);
+    ask(db.get(), "INSERT INTO tally VALUES (1)");
+  });
+  EXPECT_EQ(count(), 1);
 }
 
 TEST_P(Scoped, ItOutlivesItsPool) {
@@ -148,6 +171,30 @@ TEST_P(ScopedOnAServer, AScriptThatFailsHalfwayIsRolledBack) {
   }
   single.execute("INSERT INTO tally VALUES (2)");
   EXPECT_EQ(pool.query_all<int>("SELECT n FROM tally"), std::vector{2});
+}
+
+TEST_P(ScopedOnAServer, AJoinedQueryLeavesTheRowsOfAVerbAlone) {
+  pool.execute("INSERT INTO tally VALUES (1), (2), (3), (4)");
+  const auto use_amid_rows = [&](bool forward_only, void (*use)(QSqlQuery&)) {
+    pool.transaction([&] {
+      const Database db(pool, join_transaction);
+      QSqlQuery query(db.get());
+      query.setForwardOnly(forward_only);
+      ASSERT_TRUE(query.prepare("SELECT n FROM tally ORDER BY n") && query.exec() && query.next());
+      int sum = 0;
+      for (const Row& row : pool.query("SELECT n FROM tally")) {
+        if (sum == 0) use(query);
+        sum += row.get<int>(0);
+      }
+      EXPECT_EQ(sum, 10);
+    });
+  };
+  use_amid_rows(false, [](QSqlQuery& query) { query.clear(); });
+  use_amid_rows(false, [](QSqlQuery& query) { EXPECT_EQ(query.value("n").toInt(), 1); });
+  if (GetParam().driver != u"QPSQL") return;
+  // Its forward-only rows end at any other statement, so what was done with half of them is undone.
+  EXPECT_THROW(use_amid_rows(true, [](QSqlQuery& query) { EXPECT_FALSE(query.next()); }),
+               RolledBackError);
 }
 
 INSTANTIATE_TEST_SUITE_P(, ScopedOnAServer, routes({"QPSQL", "QMYSQL"}),
