@@ -4,6 +4,7 @@ namespace lumapool::detail {
 
 std::string_view ByteStore::keep(std::string_view bytes) {
   if (bytes.empty()) return "";
+  holds_bytes_ = true;
   auto* copy = static_cast<char*>(memory_.allocate(bytes.size(), 1));
   return {copy, bytes.copy(copy, bytes.size())};
 }
@@ -26,6 +27,7 @@ void OwnedArguments::append(const Arguments& arguments) {
 void ResultBuffer::add(ColumnNames names, const Value* row) {
   if (row == nullptr) {
     Result& result = results_.emplace_back();
+    result.names.reserve(names.size());
     for (const auto& [data, size] : names) {
       result.names.push_back({store_.keep(std::string_view(data, size)).data(), size});
     }

@@ -4,6 +4,7 @@
 #include <memory_resource>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "lumapool/detail/bind.h"
@@ -25,10 +26,15 @@ class ByteStore {
 
   std::string_view keep(std::string_view bytes);
   Value keep(Value value);
-  void clear() { memory_.release(); }
+  void clear() {
+    if (std::exchange(holds_bytes_, false)) memory_.release();
+  }
 
  private:
-  std::pmr::monotonic_buffer_resource memory_{std::pmr::new_delete_resource()};
+  static constexpr std::size_t first_size = 256;  // The default is too large for malloc's cache.
+
+  std::pmr::monotonic_buffer_resource memory_{first_size, std::pmr::new_delete_resource()};
+  bool holds_bytes_ = false;
 };
 
 class OwnedArguments {

@@ -13,6 +13,7 @@ void Cursor::start(bool streams, Duration budget) {
 void Cursor::show_result() {
   const auto& results = buffer_.results();
   names = result_ < results.size() ? ColumnNames(results[result_].names) : ColumnNames();
+  by_name_.clear();
   next_cell_ = 0;
 }
 
@@ -20,7 +21,7 @@ bool Cursor::step() {
   check_lease();
   ++serial;
   cells = nullptr;
-  if (std::exchange(has_views_, false)) views_.clear();
+  views_.clear();
   if (!streams_) return step_in_memory();
   try {
     cells = connection_->fetch(budget_);
@@ -72,7 +73,6 @@ bool Cursor::next_result() {
 
 std::string_view Cursor::keep_for_row(std::string_view bytes) const {
   if (!streams_) return bytes;
-  has_views_ = true;
   return views_.keep(bytes);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/platform/clock.h"
 #include "core/sql/buffers.h"
+#include "core/sql/column_index.h"
 #include "lumapool/lease.h"
 
 namespace lumapool::detail {
@@ -35,6 +36,9 @@ class Cursor : public RowView {
   // False at the end of the current result.
   bool step();
   bool next_result();
+  std::optional<std::size_t> find_column(std::string_view name) {
+    return by_name_.find(names, name);
+  }
   void close() noexcept;
   [[nodiscard]] bool is_orphaned() const { return connection_ == nullptr; }
   void check_lease() const;
@@ -53,8 +57,8 @@ class Cursor : public RowView {
   Duration budget_{};
   mutable std::array<char, 512> view_space_;  // So that most rows allocate nothing.
   mutable ByteStore views_{view_space_};
-  mutable bool has_views_ = false;
 
+  ColumnIndex by_name_;
   ResultBuffer buffer_;
   std::size_t result_ = 0;
   std::size_t next_cell_ = 0;

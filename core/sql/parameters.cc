@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/sql/temporal.h"
@@ -12,6 +13,11 @@ namespace {
 
 // More than this is given back after a call, so that one batch does not swell an idle connection.
 constexpr std::size_t most_values_kept = 64;
+
+void empty(std::vector<Value>& values) {
+  values.clear();
+  if (values.capacity() > most_values_kept) values.shrink_to_fit();
+}
 
 std::optional<std::string> spelling(const Value& value) {
   const std::chrono::microseconds microseconds(value.integer);
@@ -32,6 +38,7 @@ std::optional<std::string> spelling(const Value& value) {
 void Parameters::assign(const Analysis& analysis, const Arguments& arguments, std::size_t rows) {
   clear();
   rows_ = rows;
+  width_ = analysis.argument_count;
   if (!arguments.names.empty()) {
     order_by_name(analysis, arguments);
   } else if (arguments.values.size() == analysis.argument_count * rows) {
@@ -76,11 +83,13 @@ void Parameters::detach() {
 }
 
 const Value* Parameters::for_statement(const AnalyzedStatement& statement) {
-  const std::size_t width = arguments_.size() / rows_;
+  if (std::ranges::equal(statement.arguments, std::views::iota(std::size_t{0}, width_))) {
+    return arguments_.data();
+  }
   placed_.clear();
   for (std::size_t row = 0; row < rows_; ++row) {
     for (const std::uint32_t argument : statement.arguments) {
-      placed_.push_back(arguments_[(row * width) + argument]);
+      placed_.push_back(arguments_[(row * width_) + argument]);
     }
   }
   return placed_.data();
@@ -88,10 +97,8 @@ const Value* Parameters::for_statement(const AnalyzedStatement& statement) {
 
 void Parameters::clear() {
   store_.clear();
-  for (std::vector<Value>* values : {&arguments_, &placed_}) {
-    values->clear();
-    if (values->capacity() > most_values_kept) values->shrink_to_fit();
-  }
+  empty(arguments_);
+  empty(placed_);
 }
 
 }  // namespace lumapool::detail

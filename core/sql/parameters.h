@@ -26,6 +26,7 @@ class Parameters {
   void spell_out(Value& value);
 
   std::size_t rows_ = 0;
+  std::size_t width_ = 0;
   std::vector<Value> arguments_;
   std::vector<Value> placed_;
   ByteStore store_;

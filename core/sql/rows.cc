@@ -3,41 +3,21 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/sql/cursor.h"
 
 namespace lumapool {
 namespace {
 
-std::string_view text_of(const lumapool_text& name) { return {name.data, name.size}; }
-
 std::vector<std::string> names_of(const detail::RowView& row) {
   std::vector<std::string> names;
-  for (const lumapool_text& name : row.names) names.emplace_back(text_of(name));
+  for (const lumapool_text& name : row.names) names.emplace_back(name.data, name.size);
   return names;
-}
-
-bool equal_but_for_case(std::string_view left, std::string_view right) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return std::ranges::equal(left, right, {}, lower, lower);
 }
 
 }  // namespace
 
 std::size_t Row::column_index(std::string_view name) const {
-  const auto names = view_->names;
-  const auto only = [&](const auto& same) -> std::optional<std::size_t> {
-    const auto matches = [&](const lumapool_text& other) { return same(text_of(other), name); };
-    const auto found = std::ranges::find_if(names, matches);
-    if (found == names.end()) return std::nullopt;
-    if (std::any_of(found + 1, names.end(), matches)) {
-      throw UsageError(fmt::format("several columns are named \"{}\"; give them aliases", name));
-    }
-    return found - names.begin();
-  };
-  if (const auto exact = only(std::equal_to())) return *exact;
-  if (const auto near = only(equal_but_for_case)) return *near;
+  if (const auto column = static_cast<detail::Cursor&>(*view_).find_column(name)) return *column;
   throw UsageError(fmt::format("there is no column \"{}\"; the result has [{}]", name,
                                fmt::join(names_of(*view_), ", ")));
 }

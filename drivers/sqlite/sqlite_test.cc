@@ -58,6 +58,20 @@ TEST_F(Sqlite, ALongMessageIsCutBetweenCharacters) {
   }
 }
 
+TEST_F(Sqlite, ANameMustTellItsColumnFromTheOthersOfItsOwnResult) {
+  Rows rows = pool.query("SELECT 1 AS a, 2 AS A, 3 AS b, 4 AS c, 5 AS c; SELECT 6 AS b");
+  const Row& row = *rows.begin();
+  EXPECT_EQ(row.get<int>("a"), 1);
+  EXPECT_EQ(row.get<int>("A"), 2);
+  EXPECT_EQ(row.get<int>("B"), 3);
+  for (const char* twice : {"c", "C"}) {
+    EXPECT_THAT([&] { return row.get<int>(twice); },
+                ThrowsMessage<UsageError>(HasSubstr("several")));
+  }
+  ASSERT_TRUE(rows.next_result());
+  EXPECT_EQ(rows.begin()->get<int>("b"), 6);
+}
+
 TEST_F(Sqlite, WhatIsNoDatabaseFailsAtTheStart) {
   test::write_file(folder.file("notes.txt"), std::string(1000, 'x'));
   EXPECT_THAT([&] { Pool({.url = "sqlite:" + folder.file("notes.txt")}); },
