@@ -11,11 +11,18 @@ namespace {
 
 constexpr int instructions_between_cancel_checks = 10'000;
 
+KeptStatements transaction_statements() {
+  KeptStatements uncompiled;
+  for (const char* sql : {"BEGIN", "BEGIN IMMEDIATE", "COMMIT"}) uncompiled.try_emplace(sql);
+  return uncompiled;
+}
+
 }  // namespace
 
 Connection::Connection(const lumapool_connect_request& request, lumapool_connection_info& info)
     : waiter_(static_cast<Database*>(request.shared)->lock_queue()),
       handle_(static_cast<Database*>(request.shared)->open(request.url)),
+      kept_(transaction_statements()),
       session_(
           Backend::sqlite, [this](const std::string& sql) { return run(sql); }, request, info) {
   info.traits |= LUMAPOOL_IN_PROCESS;
@@ -79,8 +86,13 @@ void Connection::give_way() {
 }
 
 std::vector<std::string> Connection::run(std::string_view sql) {
-  const Compiled statement = compile(sql, false);
   std::vector<std::string> row;
+  if (const auto kept = kept_.find(sql); kept != kept_.end()) {
+    if (!kept->second) kept->second = compile(sql, true);
+    step(kept->second.get());
+    return row;
+  }
+  const Compiled statement = compile(sql, false);
   if (!step(statement.get())) return row;
   for (int column = 0; column < sqlite3_column_count(statement.get()); ++column) {
     const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement.get(), column));

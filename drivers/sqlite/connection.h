@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@ struct Finalize {
   void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 };
 using Compiled = std::unique_ptr<sqlite3_stmt, Finalize>;
+using KeptStatements = std::map<std::string_view, Compiled>;
 
 class Connection {
  public:
@@ -71,6 +73,7 @@ class Connection {
   bool waited_ = false;
   bool may_wait_ = true;
   Handle handle_;
+  KeptStatements kept_;  // What run() gets most often. None has rows.
   Session session_;
 };
 

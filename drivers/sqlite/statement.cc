@@ -87,6 +87,24 @@ void Statement::close_result() {
   decimal_guard_.reset();
 }
 
+std::int64_t Statement::execute_batch(std::span<const lumapool_value> batch, std::size_t rows) {
+  const std::size_t width = parameter_count_;
+  std::int64_t changed = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    lumapool_result result{};
+    try {
+      execute(batch.subspan(row * width, width), LUMAPOOL_FETCH_ALL, result);
+      while (fetch() != nullptr) continue;
+    } catch (const Failure&) {
+      close_result();
+      throw;
+    }
+    close_result();
+    changed += result.changed;
+  }
+  return changed;
+}
+
 void Statement::compile() {
   std::string_view rest = sql_;
   Compiled compiled = connection_->compile(rest, kept_);

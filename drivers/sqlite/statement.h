@@ -20,6 +20,7 @@ class Statement {
                lumapool_result& result);
   const lumapool_value* fetch();
   void close_result();
+  std::int64_t execute_batch(std::span<const lumapool_value> batch, std::size_t rows);
 
  private:
   enum class Position : std::uint8_t { at_end, before_first_row, on_row };
