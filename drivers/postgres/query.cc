@@ -135,7 +135,7 @@ Result Query::run_unprepared(bool streamed) {
 }
 
 Result Query::run_prepared(const Variant& variant, bool streamed) {
-  send_execute(variant.name.c_str());
+  send_execute(variant.name.c_str(), variant.has_binary_rows);
   try {
     return first_result(streamed);
   } catch (ServerFailure& failure) {
@@ -172,6 +172,7 @@ Result Query::prepare_and_run(bool streamed) {
   for (int i = 0; std::cmp_less(i, types_.size()); ++i) {
     variant.actual.push_back(PQparamtype(description.get(), i));
   }
+  variant.has_binary_rows = RowReader::prefers_binary(description.get());
   variants_.push_back(std::move(variant));
   return first_result(streamed);
 }
@@ -195,11 +196,11 @@ void Query::send_prepare(const char* name) {
                                          static_cast<int>(types_.size()), types_.data()));
 }
 
-void Query::send_execute(const char* name) {
+void Query::send_execute(const char* name, bool binary_rows) {
   const Parameters& parameters = connection_->parameters();
-  connection_->wire().sent(PQsendQueryPrepared(connection_->native_handle(), name,
-                                               parameters.count(), parameters.data(),
-                                               parameters.sizes(), parameters.formats(), 0));
+  connection_->wire().sent(
+      PQsendQueryPrepared(connection_->native_handle(), name, parameters.count(), parameters.data(),
+                          parameters.sizes(), parameters.formats(), binary_rows ? 1 : 0));
 }
 
 Result Query::first_result(bool streamed) {

@@ -37,6 +37,7 @@ class Query {
     std::string name;
     std::vector<Oid> declared;
     std::vector<Oid> actual;  // With what the server inferred.
+    bool has_binary_rows = false;
   };
 
   void choose_types(Values values);
@@ -46,7 +47,7 @@ class Query {
   Result prepare_and_run(bool streamed);
   void read_deallocations();
   void send_prepare(const char* name);
-  void send_execute(const char* name);
+  void send_execute(const char* name, bool binary_rows = false);
   Result first_result(bool streamed);
   void retire_variants();
 

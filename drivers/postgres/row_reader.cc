@@ -4,12 +4,41 @@
 #include <charconv>
 #include <cstring>
 #include <new>
+#include <string_view>
 
 #include "drivers/postgres/parameters.h"
 
 namespace lumapool::drivers::postgres {
+namespace {
+
+bool is_integer(Oid type) { return type == oid::int4 || type == oid::int8 || type == oid::int2; }
+
+void decode_binary(Oid type, lumapool_value& cell) {
+  cell.type = type == oid::bytea ? LUMAPOOL_BLOB : LUMAPOOL_TEXT;
+  if (!is_integer(type)) return;
+  cell.type = LUMAPOOL_INTEGER;
+  cell.integer = (*cell.data & 0x80) != 0 ? -1 : 0;
+  for (const unsigned char byte : std::string_view(cell.data, cell.size)) {
+    cell.integer = (cell.integer << 8) | byte;
+  }
+}
+
+}  // namespace
+
+bool RowReader::prefers_binary(const PGresult* description) {
+  bool has_blob = false;
+  for (int column = 0; column < PQnfields(description); ++column) {
+    const Oid type = PQftype(description, column);
+    has_blob |= type == oid::bytea;
+    if (type != oid::bytea && type != oid::text && type != oid::varchar && !is_integer(type)) {
+      return false;
+    }
+  }
+  return has_blob;
+}
 
 void RowReader::describe(const PGresult* result, lumapool_result& description) {
+  is_binary_ = PQbinaryTuples(result) != 0;
   const int count = PQnfields(result);
   names_.resize(count);
   types_.resize(count);
@@ -30,6 +59,8 @@ const lumapool_value* RowReader::read(const PGresult* result, int row) {
     cell.size = PQgetlength(result, row, column);
     if (cell.size == 0 && PQgetisnull(result, row, column) != 0) {
       cell.type = LUMAPOOL_NULL;
+    } else if (is_binary_) {
+      decode_binary(types_[column], cell);
     } else {
       decode(types_[column], cell);
     }
@@ -41,7 +72,7 @@ const lumapool_value* RowReader::read(const PGresult* result, int row) {
 void RowReader::decode(Oid type, lumapool_value& cell) {
   const char* const end = cell.data + cell.size;
   cell.type = LUMAPOOL_TEXT;
-  if (type == oid::int4 || type == oid::int8 || type == oid::int2) {
+  if (is_integer(type)) {
     if (std::from_chars(cell.data, end, cell.integer).ec == std::errc()) {
       cell.type = LUMAPOOL_INTEGER;
     }

@@ -12,6 +12,10 @@ namespace lumapool::drivers::postgres {
 
 class RowReader {
  public:
+  // Whether the described result has a blob, and only columns that read() knows in binary form.
+  // As text, a blob is twice the size and must be decoded.
+  static bool prefers_binary(const PGresult* description);
+
   // The column names point into `result`.
   void describe(const PGresult* result, lumapool_result& description);
   // The values last until the next call, and no longer than `result`.
@@ -21,6 +25,7 @@ class RowReader {
  private:
   void decode(Oid type, lumapool_value& cell);
 
+  bool is_binary_ = false;
   std::vector<lumapool_text> names_;
   std::vector<Oid> types_;
   std::vector<lumapool_value> cells_;

@@ -36,6 +36,21 @@ class Postgres : public testing::Test {
   Pool pool{config()};
 };
 
+TEST_F(Postgres, RowsWithABlobAreTheSameOnceTheirStatementIsKept) {
+  using Line =
+      std::tuple<Blob, std::optional<Blob>, std::string, int, int, std::int64_t, std::string>;
+  const Blob bytes{std::byte{0}, std::byte{'\\'}, std::byte{255}};
+  const char* sql =
+      "SELECT ?, NULL::bytea, 'é', (-2)::int2, 128, (-9223372036854775808)::int8, 2147483647";
+  const Line expected{bytes, {}, "é", -2, 128, INT64_MIN, "2147483647"};
+  for (int run = 0; run < 3; ++run) {
+    EXPECT_EQ(pool.query_value<Line>(sql, bytes), expected);
+    EXPECT_EQ(pool.query(sql, bytes).begin()->as<Line>(), expected);
+    EXPECT_EQ((pool.query_value<std::tuple<Blob, double>>("SELECT ?, 1.5", bytes)),
+              std::tuple(bytes, 1.5));
+  }
+}
+
 TEST_F(Postgres, TextGoesIntoColumnsOfOtherTypes) {
   server.admin("CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t (j jsonb, u uuid, m mood, d date)");
   const std::array row{

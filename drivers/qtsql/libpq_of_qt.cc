@@ -50,6 +50,7 @@ struct Signature<Return(Args...)> {
   }
 
 FORWARD(PQbackendPID, 1)
+FORWARD(PQbinaryTuples, 1)
 FORWARD(PQcancel, 3)
 FORWARD(PQclear, 1)
 FORWARD(PQcmdStatus, 1)
