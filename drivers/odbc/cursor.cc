@@ -1,4 +1,4 @@
-// cursor.cc: reads each cell with SQLGetData, as a bound buffer would cut long values.
+// cursor.cc: reads cells with SQLGetData, wherever a bound buffer could cut a long value.
 #include "drivers/odbc/cursor.h"
 
 #include <algorithm>
@@ -15,6 +15,15 @@ namespace {
 constexpr std::size_t least_buffer = 256;
 constexpr std::size_t largest_kept_buffer = 4096;
 constexpr SQLSMALLINT longest_name = 512;
+constexpr std::size_t wide_row = 8;
+
+// Whether a bound buffer gets the same characters as SQLGetData would give.
+bool is_plain_text(SQLSMALLINT sql_type) {
+  constexpr std::array types{SQL_CHAR,     SQL_VARCHAR,      SQL_LONGVARCHAR, SQL_WCHAR,
+                             SQL_WVARCHAR, SQL_WLONGVARCHAR, SQL_TINYINT,     SQL_SMALLINT,
+                             SQL_INTEGER,  SQL_BIGINT,       SQL_DECIMAL};
+  return std::ranges::find(types, sql_type) != types.end();
+}
 
 // Returns the column's SQL type.
 SQLSMALLINT describe_column(const Handle& handle, SQLUSMALLINT number, std::string& name) {
@@ -109,6 +118,24 @@ void Cursor::describe(const Handle& handle, lumapool_result& result) {
     column.reading = reading_of(column.sql_type, handle.link());
     names_[index++] = {column.name.data(), column.name.size()};
   }
+  if (handle.link().make() == Make::mariadb) bind_columns(handle);
+  describe_again(result);
+}
+
+// In MariaDB's driver, each SQLGetData takes time in proportion to the number of columns.
+void Cursor::bind_columns(const Handle& handle) {
+  handle.check(SQLFreeStmt(handle.get(), SQL_UNBIND));
+  for (SQLUSMALLINT number = 0; Column & column : columns_) {
+    ++number;
+    const bool binds = columns_.size() >= wide_row && is_plain_text(column.sql_type);
+    column.bound.resize(binds ? least_buffer : 0);
+    if (!binds) continue;
+    handle.check(SQLBindCol(handle.get(), number, SQL_C_CHAR, column.bound.data(), least_buffer,
+                            &column.bound_size));
+  }
+}
+
+void Cursor::describe_again(lumapool_result& result) const {
   result.column_count = names_.size();
   result.column_names = names_.data();
 }
@@ -148,7 +175,13 @@ void Cursor::read_cell(const Handle& handle, SQLUSMALLINT number, Column& column
   if (reading == Reading::blob) c_type = SQL_C_BINARY;
   if (reading == Reading::wide_text) c_type = SQL_C_WCHAR;
   std::string& buffer = column.buffer;
-  std::optional<std::size_t> size = read_whole(handle, number, c_type, buffer);
+  std::optional<std::size_t> size;
+  if (column.bound.empty() || column.bound_size == SQL_NO_TOTAL ||
+      column.bound_size >= std::ssize(column.bound)) {
+    size = read_whole(handle, number, c_type, buffer);
+  } else if (column.bound_size != SQL_NULL_DATA) {
+    size = buffer.assign(column.bound.data(), column.bound_size).size();
+  }
   if (!size) return;
   if (reading == Reading::wide_text) {
     buffer = to_utf8({buffer.data(), *size});

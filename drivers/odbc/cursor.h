@@ -13,6 +13,8 @@ class Cursor {
  public:
   // Starts on the handle's current result.
   void describe(const Handle& handle, lumapool_result& result);
+  // For a result that is known to have the same columns as the last.
+  void describe_again(lumapool_result& result) const;
   [[nodiscard]] bool has_column_of(SQLSMALLINT sql_type) const;
   // The rows will come from sqlite_tagged_query(), under the names already described.
   void expect_tagged_cells();
@@ -37,8 +39,12 @@ class Cursor {
     SQLSMALLINT sql_type = 0;
     Reading reading = Reading::text;
     std::string buffer;
+    // Where SQLFetch puts a short value, if the column is bound.
+    std::vector<char> bound;
+    SQLLEN bound_size = 0;
   };
 
+  void bind_columns(const Handle& handle);
   static Reading reading_of(SQLSMALLINT sql_type, const Link& link);
   static void read_cell(const Handle& handle, SQLUSMALLINT number, Column& column,
                         lumapool_value& cell);

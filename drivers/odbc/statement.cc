@@ -104,9 +104,15 @@ void Statement::prepare() {
   if (!is_safe) kept_.reset();
 }
 
-// Nothing is kept, as the driver would go on describing a query's old columns. It describes them
-// before the first step, which is when SQLite learns of another connection's ALTER TABLE.
+// Only a query with fixed columns is kept, as the driver would go on describing the old ones. It
+// describes them before the first step, which is when SQLite learns of another connection's ALTER
+// TABLE.
 void Statement::send_to_sqlite(std::span<const lumapool_value> values, lumapool_result& result) {
+  if (may_keep_ && !tagged_query_.empty()) {
+    cursor_.describe_again(result);
+    send(values);
+    return;
+  }
   if (shape_.has_wildcard) first_row(link_, "SELECT 1 FROM sqlite_master LIMIT 0");
   const std::string sql = sqlite_statement(shape_);
   if (shape_.verb != "SELECT" && shape_.verb != "VALUES") {
@@ -118,10 +124,12 @@ void Statement::send_to_sqlite(std::span<const lumapool_value> values, lumapool_
   once_->prepare(sql);
   describe(result);
   cursor_.expect_tagged_cells();
-  send_once(sqlite_tagged_query(sql, result.column_count), signature_of(values), values);
+  tagged_query_ = sqlite_tagged_query(sql, result.column_count);
+  send(values);
 }
 
 std::string Statement::sql_for(const Signature& signature) const {
+  if (!tagged_query_.empty()) return tagged_query_;
   if (link_.backend() != Backend::postgres) return sql_;
   return with_casts(sql_, shape_, placeholders_, signature);
 }

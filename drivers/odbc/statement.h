@@ -58,6 +58,7 @@ class Statement {
   bool may_set_zone_;
   bool has_one_result_;
 
+  std::string tagged_query_;  // On SQLite, what is sent in place of a query.
   Signature signature_;
   Stage stage_ = Stage::new_to_server;
   Parameters parameters_;

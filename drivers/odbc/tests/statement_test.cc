@@ -138,6 +138,19 @@ TEST(MariadbDriver, ALongValueInASecondResultIsWhole) {
   EXPECT_EQ(rows.begin()->get<std::string>(0).size(), 10'000);
 }
 
+TEST(MariadbDriver, AWideRowHasWholeValuesOfAnyLength) {
+  using Text = std::optional<std::string>;
+  using Line = std::tuple<Text, Text, Text, Text, std::uint64_t, int, Decimal, double>;
+  const char* sql =
+      "SELECT repeat('x', ?), NULL, '', concat('é', char(0 USING utf8mb4), 'b'),"
+      " 18446744073709551615, -1, 1.50, 2e0";
+  Pool pool(config_for("odbc_mariadb"));
+  for (const int size : {1, 255, 256, 257, 70'000, 0}) {
+    EXPECT_EQ(pool.query_value<Line>(sql, size),
+              Line(std::string(size, 'x'), {}, "", "é\0b"s, UINT64_MAX, -1, Decimal("1.5"), 2));
+  }
+}
+
 TEST(SqliteDriver, EveryDoubleComesBackExactly) {
   Pool pool(config_for("odbc_sqlite"));
   std::mt19937_64 random(1);
