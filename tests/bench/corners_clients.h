@@ -1,0 +1,38 @@
+// corners_clients.h: each client library, running any statement with no pool in the way.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "tests/support/target.h"
+
+namespace lumapool::bench {
+
+enum class Bytes : std::uint8_t { text, blob };
+
+/// Runs with its one parameter, reads every cell, and returns the sum of their lengths.
+using BareStatement = std::function<std::size_t(const std::string& parameter)>;
+
+class AnyClient {
+ public:
+  virtual ~AnyClient() = default;
+  /// `sql` has one `?`. Its parameter and its columns are all of the given kind.
+  virtual BareStatement prepare(const std::string& sql, Bytes kind) = 0;
+  /// The library's quickest way to run a statement with a parameter once.
+  virtual std::size_t run_once(const std::string& sql, const std::string& parameter) {
+    return prepare(sql, Bytes::text)(parameter);
+  }
+  /// For SQL with no parameter and no rows.
+  virtual void execute(const char* sql) = 0;
+};
+
+/// Works on the raw handle of the sqlite, postgres, mariadb or odbc plugin, and does not own it.
+std::unique_ptr<AnyClient> client_on(std::string_view plugin, void* handle);
+/// QSqlQuery on a stock QSqlDatabase.
+std::unique_ptr<AnyClient> open_qt_client(const test::Target& route);
+
+}  // namespace lumapool::bench
