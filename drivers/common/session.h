@@ -17,6 +17,10 @@ class BackendSession;
 // Whether a session gets the pool's own settings, or stays as its client library made it.
 enum class Defaults : std::uint8_t { pool, client };
 
+// After a ROLLBACK that found no transaction, psqlODBC believes itself in a failed one until the
+// next ends. Meanwhile it deallocates no statement, and a later one that gets the same name fails.
+inline constexpr const char* settle_psqlodbc_after_rollback = "BEGIN; ROLLBACK";
+
 class Session {
  public:
   // Runs SQL with no parameters, unprepared, and returns its first row as text (NULL as empty).

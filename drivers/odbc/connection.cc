@@ -75,6 +75,7 @@ void Connection::rollback() {
     link_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_ON);
   }
   std::visit([](auto& session) { session.rollback(); }, session_);
+  if (link_.make() == Make::psqlodbc) first_row(link_, settle_psqlodbc_after_rollback);
 }
 
 lumapool_reset_outcome Connection::reset(std::uint32_t borrower_did) {

@@ -93,6 +93,7 @@ class OdbcClient final : public Client {
       throw failure_of(driver().lastError(), {});
     }
     Client::rollback();
+    if (backend() == Backend::postgres) run(settle_psqlodbc_after_rollback);
   }
 
   // ODBC refuses to disconnect inside such a transaction.

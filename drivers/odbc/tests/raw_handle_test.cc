@@ -118,6 +118,20 @@ TEST(ForgottenHandles, KeepNoSqliteFileOpen) {
   }));
 }
 
+TEST(RawHandleOnPostgres, StatementsAreStillDeallocatedAfterAReset) {
+  Config config = config_for("odbc_postgres");
+  config.statement_cache_size = 1;
+  Pool pool(config);
+  Lease lease = pool.acquire();
+  odbc::handle(lease);
+  lease.release();
+  for (const char* sql : {"SELECT ? + 1", "SELECT ? + 2", "SELECT ? + 3"}) {
+    for (int run = 0; run < 3; ++run) pool.execute(sql, run);
+  }
+  pool.execute("SELECT 1");
+  EXPECT_EQ(pool.query_value<int>("SELECT count(*) FROM pg_prepared_statements"), 0);
+}
+
 TEST(RawHandleOnPostgres, ACommitAfterItsFailedStatementIsNotCalledASuccess) {
   Pool pool(config_for("odbc_postgres"));
   pool.execute("CREATE TABLE paid (id int)");
