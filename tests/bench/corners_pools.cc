@@ -20,8 +20,8 @@ using SociPool = soci::connection_pool;
 
 void borrow(SociPool& pool) { pool.give_back(pool.lease()); }
 
-Work counted(auto work) {
-  return [work]() mutable {
+Work counted(const auto& work) {
+  return [work] {
     work();
     return 1;
   };
