@@ -22,12 +22,17 @@ def outcome_of_case(case: ElementTree.Element) -> str:
     return "skipped" if case.get("result") in ("skipped", "suppressed") else "passed"
 
 
+def read_report(uri: str) -> ElementTree.Element:
+    # A failing test may print bytes that are not UTF-8.
+    return ElementTree.fromstring(Path(unquote(urlparse(uri).path)).read_text(errors="replace"))
+
+
 def outcomes_of_program(label: str, result: dict[str, Any]) -> list[Outcome]:
     outcomes = [
         (outcome_of_case(case), f"{label} {case.get('classname', '')}.{case.get('name')}")
         for output in result.get("testActionOutput", [])
         if output["name"] == "test.xml"
-        for case in ElementTree.parse(unquote(urlparse(output["uri"]).path)).iter("testcase")
+        for case in read_report(output["uri"]).iter("testcase")
     ]
     # A sanitizer can report after the last case has passed.
     if result["status"] != "PASSED" and all(outcome != "failed" for outcome, _ in outcomes):

@@ -178,7 +178,7 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
 
   // engine_lookout.cc
   TimePoint look_out(TimePoint now);
-  [[nodiscard]] bool is_stuck(const Member& member, TimePoint now) const;
+  void ask_role(const std::shared_ptr<const Source>& source);
   void cut_loose_the_stuck();
 
   // engine_report.cc
@@ -220,7 +220,8 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   TimePoint last_validated_{};
   int early_hang_ups_ = 0;  // In a row.
   TimePoint refill_paused_until_{};
-  TimePoint next_look_{};  // Never, while one is under way.
+  TimePoint next_look_{};
+  FastList<const Source*> being_asked_;
   bool primary_has_rival_ = false;
   int cut_loose_ = 0;
   std::condition_variable progress_;  // A connect or the close has ended.

@@ -129,7 +129,7 @@ void Engine::on_opened(const Dialer::Attempt& attempt, std::shared_ptr<Connectio
     log_.write(LogLevel::warning, "new connections now go to " + server);
     if (wanted_role(*config_) == ServerRole::primary) {
       if (previous_is_silent) cut_loose_the_stuck();
-      if (next_look_ != never) next_look_ = now;
+      next_look_ = now;
       retire_where(CloseReason::wrong_role, [](Member&) { return true; }, now);
     }
   } else if (connect_error_ && !starting_) {

@@ -47,6 +47,7 @@ struct Member {
   bool suspect = false;
   bool stale = false;
   bool reported_as_leak = false;
+  std::uint64_t call_at_last_look = 0;
   bool cut_loose = false;  // Stuck on a server that the pool has left.
 
   // These need no lock.

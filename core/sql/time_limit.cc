@@ -3,20 +3,21 @@
 #include <future>
 #include <utility>
 
+#include "core/statistics/histogram.h"
+
 namespace lumapool::detail {
 namespace {
 
-class Raised {
+// Keeps a count odd for as long as it lives.
+class CallMark {
  public:
-  explicit Raised(std::atomic<bool>& flag) : flag_(flag) {
-    flag.store(true, std::memory_order_relaxed);
-  }
-  Raised(const Raised&) = delete;
-  Raised& operator=(const Raised&) = delete;
-  ~Raised() { flag_.store(false, std::memory_order_relaxed); }
+  explicit CallMark(std::atomic<std::uint64_t>& edges) : edges_(edges) { add_alone(edges_, 1); }
+  CallMark(const CallMark&) = delete;
+  CallMark& operator=(const CallMark&) = delete;
+  ~CallMark() { add_alone(edges_, 1); }
 
  private:
-  std::atomic<bool>& flag_;
+  std::atomic<std::uint64_t>& edges_;
 };
 
 [[noreturn]] void throw_timed_out() {
@@ -33,7 +34,7 @@ bool TimeLimit::can_interrupt() const {
 }
 
 void TimeLimit::run_here(TimePoint deadline, FunctionRef<void()> call) {
-  const Raised in_call(in_call_);
+  const CallMark in_call(call_edges_);
   if (deadline == never) {
     call();
     return;

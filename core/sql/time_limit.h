@@ -48,7 +48,12 @@ class TimeLimit {
   // If so, the executor is still that worker's.
   [[nodiscard]] bool left_a_worker_behind() const { return left_a_worker_behind_; }
 
-  [[nodiscard]] bool is_in_call() const { return in_call_.load(std::memory_order_relaxed); }
+  // A number of its own for each call under way, or zero.
+  [[nodiscard]] std::uint64_t current_call() const {
+    const std::uint64_t edges = call_edges_.load(std::memory_order_relaxed);
+    return edges % 2 == 1 ? edges : 0;
+  }
+
   // For the housekeeper. Returns when to look again.
   TimePoint expire(TimePoint now);
 
@@ -61,7 +66,7 @@ class TimeLimit {
   std::shared_ptr<Executor> executor_;
   ConnectionHost& host_;
   std::atomic<TimePoint> deadline_{never};
-  std::atomic<bool> in_call_{false};
+  std::atomic<std::uint64_t> call_edges_{0};
   bool left_a_worker_behind_ = false;
 };
 
