@@ -51,6 +51,10 @@ class Creator final : public QSqlDriverCreatorBase {
   Name* name_;
 };
 
+void register_creator(const QString& name, Name& entry) {
+  QSqlDatabase::registerSqlDriver(name, new Creator(entry));
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): Qt owns it.
+
 struct UnlistedDatabase : QSqlDatabase {
   explicit UnlistedDatabase(const QString& name) : QSqlDatabase(name) {}
   explicit UnlistedDatabase(QSqlDriver* own) : QSqlDatabase(own) {}
@@ -67,7 +71,7 @@ void claim(const QString& name, const QSqlDriver& stock) {
   Name& entry = names().all[name];
   if (entry.registered || entry.is_applications || QCoreApplication::instance() == nullptr) return;
   entry.is_applications = !is_stock(name, stock);
-  if (!entry.is_applications) QSqlDatabase::registerSqlDriver(name, new Creator(entry));
+  if (!entry.is_applications) register_creator(name, entry);
 }
 
 }  // namespace
@@ -75,7 +79,7 @@ void claim(const QString& name, const QSqlDriver& stock) {
 void set_driver_factory(const QString& name, DriverFactory factory) {
   const std::scoped_lock lock(names().mutex);
   Name& entry = names().all[name];
-  if (factory && !entry.registered) QSqlDatabase::registerSqlDriver(name, new Creator(entry));
+  if (factory && !entry.registered) register_creator(name, entry);
   const std::scoped_lock factory_lock(entry.factory_mutex);
   entry.factory.swap(factory);
 }

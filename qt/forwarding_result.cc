@@ -83,7 +83,8 @@ void ForwardingResult::let_go(Borrow& borrow, bool save_rows) {
 
 void ForwardingResult::orphan() {
   owner_ = nullptr;
-  d_ptr->sqldriver = &absent_driver();
+  // One that has never had a connection loses its driver, as on the stock one.
+  if (has_borrowed_) d_ptr->sqldriver = &absent_driver();
 }
 
 void ForwardingResult::put_away(Borrow& borrow, Waiting waiting) {

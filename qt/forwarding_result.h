@@ -82,7 +82,8 @@ class ForwardingResult final : public QSqlResult {
   bool relabels_times_ = false;
 
   SavedRows::Reading reading_;
-  mutable QSqlRecord columns_;  // Once someone has asked.
+  mutable QSqlRecord columns_;       // Once someone has asked.
+  mutable QSqlRecord column_types_;  // Once a time has been relabelled.
   std::optional<SavedRows> saved_;
 };
 

@@ -36,6 +36,7 @@ void ForwardingResult::forget_rows() {
   }
   reading_ = {};
   if (!columns_.isEmpty()) columns_ = QSqlRecord();
+  if (!column_types_.isEmpty()) column_types_ = QSqlRecord();
   saved_.reset();
 }
 
@@ -99,7 +100,8 @@ QVariant ForwardingResult::stock_cell(int column) const {
   QVariant cell = statement_.result(&Member::data, column);
   if (!relabels_times_ || cell.typeId() != QMetaType::QDateTime || cell.isNull()) return cell;
   const QDateTime time = cell.toDateTime();
-  if (time.timeSpec() != Qt::LocalTime || has_time_zone(record().field(column))) return cell;
+  if (column_types_.isEmpty()) column_types_ = columns_without_waiting(statement_.result);
+  if (time.timeSpec() != Qt::LocalTime || has_time_zone(column_types_.field(column))) return cell;
   return QDateTime(time.date(), time.time(), QTimeZone::utc()).toLocalTime();
 }
 

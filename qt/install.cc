@@ -120,7 +120,7 @@ class InstalledDriver final : public ForwardingDriver {
   // Idle connections would keep PostgreSQL from dropping, renaming or copying their database.
   void before_database_changes() override {
     for (const std::shared_ptr<Site>& site : installation_->sites()) {
-      if (site != site_ && site->pool()->stats().total > 0) site->pool()->soft_evict();
+      if (site->pool()->stats().idle > 0) site->pool()->soft_evict();
     }
   }
 

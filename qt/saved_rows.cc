@@ -10,6 +10,8 @@ namespace {
 // A longer result that has been read to its end is seldom read again, and costly to copy.
 constexpr int most_rows_saved_again = 1000;
 
+}  // namespace
+
 // QPSQL would ask the server for the names of tables, unless the result is forward-only.
 QSqlRecord columns_without_waiting(const Result& result) {
   const bool forward_only = std::exchange(state_of(result).forwardOnly, true);
@@ -18,11 +20,9 @@ QSqlRecord columns_without_waiting(const Result& result) {
   return columns;
 }
 
-}  // namespace
-
-SavedRows::SavedRows(const Result& result, Reading reading, QSqlRecord columns,
+SavedRows::SavedRows(const Result& result, Reading reading, const QSqlRecord& columns,
                      const std::function<QVariant(int)>& cell)
-    : columns_(columns.isEmpty() ? columns_without_waiting(result) : std::move(columns)),
+    : columns_(columns.isEmpty() ? columns_without_waiting(result) : columns),
       size_(result(&Member::size)),
       rows_affected_(result(&Member::numRowsAffected)) {
   const ResultState& state = state_of(result);

@@ -11,6 +11,9 @@
 
 namespace lumapool::qt {
 
+// The result's record(), perhaps without the names of its tables.
+QSqlRecord columns_without_waiting(const Result& result);
+
 class SavedRows {
  public:
   struct Reading {
@@ -20,7 +23,7 @@ class SavedRows {
 
   // Copies what the client library already has, and never waits for the server. `cell` reads a
   // column of the result's current row. `columns` may be empty if nobody has asked for them.
-  SavedRows(const Result& result, Reading reading, QSqlRecord columns,
+  SavedRows(const Result& result, Reading reading, const QSqlRecord& columns,
             const std::function<QVariant(int)>& cell);
 
   [[nodiscard]] bool has(int row) const { return first_ <= row && row < end_; }

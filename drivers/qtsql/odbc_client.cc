@@ -92,6 +92,9 @@ class OdbcClient final : public Client {
     if (backend() != Backend::other && !driver().rollbackTransaction()) {
       throw failure_of(driver().lastError(), {});
     }
+    // After a ROLLBACK with no transaction, psqlODBC stops deallocating statements, and their names
+    // then clash. This fails only inside a failed transaction.
+    if (backend() == Backend::postgres) Result{driver()}(&Member::reset, "BEGIN");
     Client::rollback();
     if (backend() == Backend::postgres) run(settle_psqlodbc_after_rollback);
   }

@@ -224,6 +224,16 @@ TEST_P(QtOdbc, ErrorsHaveKindsAndTransactionsRollBack) {
   EXPECT_THROW(pool.execute("SELECT * FROM missing"), SyntaxError);
 }
 
+TEST_F(Qtsql, ACleanedPsqlodbcConnectionStillFreesItsStatements) {
+  Config config = on("odbc_postgres");
+  config.url.insert(0, "qt+");
+  config.maximum_pool_size = 1;
+  Pool pool(config);
+  pool.acquire().execute("SET statement_timeout = 5000");
+  for (int n = 0; n < 20; ++n) EXPECT_EQ(pool.query_value<int>("SELECT 1 + ?", n), n + 1);
+  EXPECT_EQ(pool.query_value<int>("SELECT count(*) FROM pg_prepared_statements"), 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(, QtOdbc, testing::ValuesIn(test::targets([](const test::Target& route) {
                            return route.plugin == "odbc";
                          })),

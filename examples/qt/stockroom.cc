@@ -89,7 +89,7 @@ lumapool::Config Stockroom::with_log(lumapool::Config config) {
     if (level == lumapool::LogLevel::debug) return;
     const QString text = QTime::currentTime().toString("hh:mm:ss.zzz  ") +
                          QString::fromUtf8(line).section(u'\n', 0, 0);
-    QMetaObject::invokeMethod(&log_, [this, text] { log_.appendPlainText(text); });
+    QMetaObject::invokeMethod(&log_, "appendPlainText", Q_ARG(QString, text));
   };
   return config;
 }

@@ -68,17 +68,16 @@ class Differential : public Application, public testing::WithParamInterface<Rout
       const QString key = GetParam().is(Backend::postgres)  ? "SERIAL"
                           : GetParam().is(Backend::mariadb) ? "INTEGER AUTO_INCREMENT"
                                                             : "INTEGER";
-      for (const QString& sql : QStringList{
-               "DROP TABLE IF EXISTS item", "DROP TABLE IF EXISTS shelf",
-               "CREATE TABLE shelf (id INTEGER PRIMARY KEY, label VARCHAR(20))",
-               "CREATE TABLE item (id " + key +
-                   " PRIMARY KEY, name VARCHAR(20) NOT NULL, price DECIMAL(8, 2),"
-                   " day DATE, shelf INTEGER)",
-               "INSERT INTO shelf VALUES (1, 'top'), (2, 'bottom')",
-               "INSERT INTO item (name, price, day, shelf) VALUES ('bolt', 0.25, '2024-02-29', 1),"
-               " ('nut', NULL, NULL, 2), ('grüße', 12.5, '1999-12-31', 1)"}) {
-        ask(db, sql);
-      }
+      ask(db, "DROP TABLE IF EXISTS item");
+      ask(db, "DROP TABLE IF EXISTS shelf");
+      ask(db, "CREATE TABLE shelf (id INTEGER PRIMARY KEY, label VARCHAR(20))");
+      ask(db, "CREATE TABLE item (id " + key +
+                  " PRIMARY KEY, name VARCHAR(20) NOT NULL, price DECIMAL(8, 2), day DATE, shelf "
+                  "INTEGER)");
+      ask(db, "INSERT INTO shelf VALUES (1, 'top'), (2, 'bottom')");
+      ask(db,
+          "INSERT INTO item (name, price, day, shelf) VALUES ('bolt', 0.25, '2024-02-29', 1),"
+          " ('nut', NULL, NULL, 2), ('grüße', 12.5, '1999-12-31', 1)");
       scenario(db);
     }
     remove_databases();

@@ -15,7 +15,12 @@ using lumapool::qt::Database;
 
 std::unique_ptr<lumapool::Pool> static_pool;
 std::optional<Database> static_borrow;
-std::optional<QSqlQuery> static_query;
+
+// It goes after the application, and before Qt's own statics, without which Qt would leak it.
+QSqlQuery& static_query(const QSqlDatabase& db) {
+  static QSqlQuery query;
+  return query = QSqlQuery(db);
+}
 
 bool works(QSqlQuery& query) { return query.prepare("SELECT 1") && query.exec() && query.next(); }
 
@@ -47,7 +52,7 @@ bool works_installed(const lumapool::Config& config) {
     db.setPort(url.port());
     db.setDatabaseName(url.host().isEmpty() ? url.path() : url.path().mid(1));
     if (!db.open(config.username.c_str(), config.password.c_str())) return false;
-    if (!works(static_query.emplace(db))) return false;
+    if (!works(static_query(db))) return false;
   }
   QSqlDatabase::database("idle").close();
   return true;
@@ -59,8 +64,7 @@ bool succeeds(std::string_view order, const lumapool::Config& config, int argc, 
   if (order == "installed") return works_installed(config);
   static_pool = std::make_unique<lumapool::Pool>(config);
   if (!works(*static_pool)) return false;
-  if (order == "statics")
-    return works(static_query.emplace(static_borrow.emplace(*static_pool).get()));
+  if (order == "statics") return works(static_query(static_borrow.emplace(*static_pool).get()));
   if (order == "application-first") application.reset();
   static_pool.reset();
   return application || is_refused(config);
