@@ -49,6 +49,11 @@ bool Borrow::is_lost() {
     last_used_ = std::chrono::steady_clock::now();
   }
   if (!last_used_) last_used_ = std::chrono::steady_clock::now();
+  // PostgreSQL says that it is ending the session a while before it hangs up.
+  if (link_->transaction_state() == LUMAPOOL_TRANSACTION_NONE &&
+      integration::has_unread_input(*lease_) && is_replaceable()) {
+    integration::validate(*lease_);
+  }
   return integration::is_lost(*lease_);
 }
 

@@ -66,6 +66,11 @@ bool Socket::has_hung_up() const noexcept {
   return poll(&hang_up, 1, 0) > 0;
 }
 
+bool Socket::has_input() const noexcept {
+  pollfd input{.fd = descriptor(), .events = POLLIN, .revents = 0};
+  return poll(&input, 1, 0) > 0;
+}
+
 void Socket::await_hang_up(std::chrono::milliseconds longest) const noexcept {
   shutdown(descriptor(), SHUT_WR);
   pollfd hang_up{.fd = descriptor(), .events = POLLRDHUP, .revents = 0};

@@ -31,6 +31,8 @@ class Socket {
   void cut() const noexcept;
   // Whether the peer has closed its end. Never blocks.
   [[nodiscard]] bool has_hung_up() const noexcept;
+  // Whether there is something to read. Never blocks.
+  [[nodiscard]] bool has_input() const noexcept;
   // After the driver's goodbye: gives the server a moment to let the connection go.
   void await_hang_up(std::chrono::milliseconds longest) const noexcept;
 

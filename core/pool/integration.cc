@@ -78,6 +78,11 @@ void validate(Lease& lease) {
   if (!connection.is_inherited() && !connection.link().is_lost()) detail::validate(connection);
 }
 
+bool has_unread_input(const Lease& lease) {
+  const detail::Link& link = detail::connection_of(lease).link();
+  return link.socket() && link.socket()->has_input();
+}
+
 bool is_lost(const Lease& lease) {
   const detail::Link& link = detail::connection_of(lease).link();
   return link.is_lost() || (link.socket() && link.socket()->has_hung_up());

@@ -48,6 +48,8 @@ LUMAPOOL_API void leave_unfinished(Lease& lease);
 
 /// Runs the validation query, so that is_lost() is up to date where the pool has no socket.
 LUMAPOOL_API void validate(Lease& lease);
+/// Whether the server has sent what nobody has read. Sends nothing.
+LUMAPOOL_API bool has_unread_input(const Lease& lease);
 /// Whether the server has hung up, or a connection error was met. Sends nothing.
 LUMAPOOL_API bool is_lost(const Lease& lease);
 /// Whether another connection would differ from this one: a transaction is open, or state changed.
