@@ -98,7 +98,8 @@ Q_COREAPP_STARTUP_FUNCTION(application_starts)
 // The connection is back, and what the task had captured is gone, before anyone hears of the end.
 void finish(Job& job, const std::exception_ptr& failure) {
   job.lease.release();
-  job.task = nullptr;
+  // A task with a result has dropped its captures, and may be all that keeps Qt from freeing that.
+  if (job.promise.resultCount() == 0) job.task = nullptr;
   if (failure) job.promise.reportException(failure);  // A cancelled future ignores it.
   job.promise.reportFinished();
 }

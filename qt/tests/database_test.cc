@@ -236,6 +236,18 @@ TEST_F(Runs, CarryResultsAndExceptions) {
   EXPECT_THROW(run(pool, [](const QSqlDatabase&) { return 1; }).result(), PoolClosedError);
 }
 
+TEST_F(Runs, AContinuationGetsTheResultOfAFutureThatNobodyKept) {
+  Lease held = pool.acquire();
+  auto captured = std::make_shared<std::string>(100, 'x');
+  const std::weak_ptr<std::string> watched = captured;
+  auto outcome =
+      run(pool, [text = std::move(captured)](const QSqlDatabase&) {
+        return *text;
+      }).then([&](const std::string& text) { return std::pair(text, watched.expired()); });
+  held.release();
+  EXPECT_EQ(outcome.result(), std::pair(std::string(100, 'x'), true));
+}
+
 TEST_F(Runs, WaitWithoutAThreadAndCanBeCancelled) {
   Lease held = pool.acquire();
   std::atomic<int> ran = 0;
@@ -253,7 +265,7 @@ TEST_F(Runs, WaitWithoutAThreadAndCanBeCancelled) {
 
 TEST_F(Runs, NeedAQtPool) {
   Pool native({.url = "sqlite::memory:"});
-  EXPECT_THROW(Database{native}, UsageError);
+  EXPECT_THAT([&] { Database{native}; }, testing::ThrowsMessage<UsageError>(HasSubstr("qt+")));
   EXPECT_THROW(run(native, [](const QSqlDatabase&) {}).waitForFinished(), UsageError);
 }
 

@@ -33,14 +33,16 @@ inline constexpr struct ExactSizes {
 } exact_sizes;
 LUMAPOOL_API void install(const QString& driver, Config config, ExactSizes);
 
-/// Closes the driver's pools. A QSqlDatabase that is added afterwards has the stock driver.
+/// Closes the driver's pools. A QSqlDatabase that is added afterwards has the stock driver. As
+/// with install(), no other thread may be adding one. Does nothing if it is not installed.
 LUMAPOOL_API void uninstall(const QString& driver);
-/// The pools that install() has made so far, for their figures and for metrics.
+/// The pools that install() has made so far, for their figures and for metrics. Any thread may ask.
 LUMAPOOL_API std::vector<std::shared_ptr<Pool>> installed_pools();
 
 /// Named "lumapool". The pools of install() log to it.
 LUMAPOOL_API const QLoggingCategory& log_category();
-/// Writes to that category: `config.on_log = lumapool::qt::log`.
+/// Writes to that category: `config.on_log = lumapool::qt::log`. Each line goes one level down, so
+/// a warning is an info message. Safe from any thread.
 LUMAPOOL_API void log(LogLevel level, std::string_view line);
 
 /// Asks a Database to be part of the calling thread's pool.transaction, if there is one.
@@ -48,7 +50,8 @@ inline constexpr struct JoinTransaction {
 } join_transaction;
 
 /// Borrows a connection of a qt+ pool for one scope, on any thread. A QSqlDatabase or QSqlQuery
-/// that outlives the scope fails with a QSqlError. It may outlive its pool.
+/// that outlives the scope fails with a QSqlError. It may outlive its pool. Use it on the
+/// thread that made it.
 class LUMAPOOL_API Database {
   using Place = std::source_location;
 
@@ -56,12 +59,14 @@ class LUMAPOOL_API Database {
   /// Throws what Pool::acquire throws, and UsageError unless the pool's URL starts with qt+.
   explicit Database(Pool& pool, Place where = Place::current());
   /// In a transaction, the borrow ends with it at the latest, and only the pool may end it.
+  /// Outside one it is as above.
   Database(Pool& pool, JoinTransaction, Place where = Place::current());
   /// Takes over a lease, such as one that was acquired with a timeout. Throws UsageError if it is
   /// the one that a transaction has lent to its callback.
   explicit Database(Lease lease, Place where = Place::current());
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
+  /// Returns the connection. Work that is not committed is rolled back.
   ~Database();
 
   /// Open, and for the calling thread. It has no connection name.
@@ -78,18 +83,19 @@ LUMAPOOL_API void run(Pool& pool, const QFutureInterfaceBase& promise,
 
 /// Calls `task` with a borrowed QSqlDatabase on another thread. No thread waits for the connection.
 /// The future carries the task's result or exception, or the error of the borrow. Cancelling it
-/// ends the wait; a task that has started runs to its end.
+/// ends the wait; a task that has started runs to its end. Safe from any thread.
 template <std::invocable<QSqlDatabase&> Task>
 auto run(Pool& pool, Task task, std::source_location where = std::source_location::current()) {
   using Result = std::decay_t<std::invoke_result_t<Task&, QSqlDatabase&>>;
   QFutureInterface<Result> promise;
   // Shared, so that the task need not be copyable.
-  const auto perform = [shared = std::make_shared<Task>(std::move(task)), where](Lease lease) {
+  auto perform = [shared = std::make_shared<Task>(std::move(task)), where](Lease lease) mutable {
+    const std::shared_ptr<Task> once = std::move(shared);  // Its captures end with this call.
     const Database scope(std::move(lease), where);
     QSqlDatabase database = scope.get();
-    return std::invoke(*shared, database);
+    return std::invoke(*once, database);
   };
-  auto call = [promise, perform](Lease lease) mutable {
+  auto call = [promise, perform = std::move(perform)](Lease lease) mutable {
     if constexpr (std::is_void_v<Result>) {
       perform(std::move(lease));
     } else {
