@@ -27,7 +27,7 @@ std::string port_of(std::string_view address) {
   const std::string_view digits = colon == std::string_view::npos ? "" : address.substr(colon + 1);
   std::uint16_t port = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
-  if (error != std::errc() || end != digits.end()) {
+  if (error != std::errc() || end != digits.end() || address.find('/') != std::string_view::npos) {
     refuse(address, "write HOST:PORT, with a port from 0 to 65535, as in 127.0.0.1:9464");
   }
   return std::string(digits);

@@ -93,10 +93,10 @@ void write_statement(FamilyWriter& out, const StatementStatistics& statement) {
 
 }  // namespace
 
-std::vector<prometheus::MetricFamily> to_families(std::span<const Snapshot> pools,
+std::vector<prometheus::MetricFamily> to_families(std::span<const Reading> pools,
                                                   const Options& options) {
   FamilyWriter out(options.names);
-  for (const Snapshot& pool : pools) {
+  for (const Reading& pool : pools) {
     out.set_pool(pool.pool_name);
     if (options.names == Names::lumapool) {
       write_connections_by_state(out, pool);
@@ -106,6 +106,9 @@ std::vector<prometheus::MetricFamily> to_families(std::span<const Snapshot> pool
     write_lending(out, pool);
     write_upkeep(out, pool);
     write_sql_totals(out, pool.sql);
+    out.counter(
+        {"fingerprints_dropped_total", "Statements that left the full table of statistics."},
+        pool.dropped_fingerprints);
     const std::size_t shown = std::min(options.statement_series, pool.statements.size());
     for (const auto& statement : std::span(pool.statements).first(shown)) {
       write_statement(out, statement);

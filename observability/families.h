@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "lumapool/metrics.h"
+#include "observability/reading.h"
 
 namespace lumapool::metrics::detail {
 
-std::vector<prometheus::MetricFamily> to_families(std::span<const Snapshot> pools,
+std::vector<prometheus::MetricFamily> to_families(std::span<const Reading> pools,
                                                   const Options& options);
 
 }  // namespace lumapool::metrics::detail

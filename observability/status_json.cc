@@ -82,7 +82,7 @@ Json describe(const std::vector<Item>& items) {
   return list;
 }
 
-Json describe(const Snapshot& pool) {
+Json describe(const Reading& pool) {
   Json closes;
   for (std::size_t reason = 0; reason < close_reason_names.size(); ++reason) {
     closes[close_reason_names[reason]] = pool.counters.closes[reason];
@@ -112,6 +112,7 @@ Json describe(const Snapshot& pool) {
           {"statement_rows", pool.sql.rows},
           {"statement_cache_hits", pool.sql.cache_hits},
           {"statement_cache_misses", pool.sql.cache_misses},
+          {"fingerprints_dropped", pool.dropped_fingerprints},
           {"commits", pool.sql.commits},
           {"rollbacks", pool.sql.rollbacks},
           {"wait_time", describe(pool.wait_time)},
@@ -127,13 +128,13 @@ Json describe(const Snapshot& pool) {
 
 }  // namespace
 
-std::string to_status_json(std::span<const Snapshot> pools,
+std::string to_status_json(std::span<const Reading> pools,
                            std::chrono::system_clock::time_point now) {
   Json status{{"time", seconds(now)}, {"pools", Json::array()}};
   for (const std::int64_t bound : Histogram::bounds) {
     status["bucket_bounds_seconds"].push_back(seconds(std::chrono::nanoseconds(bound)));
   }
-  for (const Snapshot& pool : pools) status["pools"].push_back(describe(pool));
+  for (const Reading& pool : pools) status["pools"].push_back(describe(pool));
   return dump(status);
 }
 

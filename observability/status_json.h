@@ -6,11 +6,11 @@
 #include <span>
 #include <string>
 
-#include "lumapool/monitor.h"
+#include "observability/reading.h"
 
 namespace lumapool::metrics::detail {
 
-std::string to_status_json(std::span<const Snapshot> pools,
+std::string to_status_json(std::span<const Reading> pools,
                            std::chrono::system_clock::time_point now);
 
 // With U+FFFD for each bad byte, as one would make Prometheus refuse the whole scrape.

@@ -40,10 +40,10 @@ std::string Watchlist::claim_name(const std::string& wanted) {
   return name;
 }
 
-std::vector<Snapshot> Watchlist::read(std::size_t most_statements) {
+std::vector<Reading> Watchlist::read(std::size_t most_statements) {
   const std::scoped_lock lock(mutex_);
   find_new_pools();
-  std::vector<Snapshot> snapshots;
+  std::vector<Reading> readings;
   // Older pools come first, so the name of one that has closed is free for its successor.
   for (auto next = pools_.begin(); next != pools_.end();) {
     auto& [monitor, name] = next->second;
@@ -55,10 +55,10 @@ std::vector<Snapshot> Watchlist::read(std::size_t most_statements) {
     }
     if (name.empty()) name = claim_name(as_utf8(snapshot->pool_name));
     snapshot->pool_name = name;
-    snapshots.push_back(std::move(*snapshot));
+    readings.push_back({std::move(*snapshot), monitor.dropped_fingerprints()});
     ++next;
   }
-  return snapshots;
+  return readings;
 }
 
 }  // namespace lumapool::metrics::detail

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "lumapool/monitor.h"
+#include "observability/reading.h"
 
 namespace lumapool::metrics::detail {
 
@@ -18,7 +18,7 @@ class Watchlist {
   void add_all();
 
   // The oldest pool first. Forgets those that have closed.
-  std::vector<Snapshot> read(std::size_t most_statements);
+  std::vector<Reading> read(std::size_t most_statements);
 
  private:
   struct Watched {

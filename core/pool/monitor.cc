@@ -89,4 +89,9 @@ std::optional<Snapshot> Monitor::snapshot(std::size_t most_statements) const {
   return pool;
 }
 
+std::uint64_t Monitor::dropped_fingerprints() const {
+  const std::shared_ptr<detail::Engine> engine = engine_.lock();
+  return engine && !engine->is_inherited() ? engine->statistics()->dropped_fingerprints() : 0;
+}
+
 }  // namespace lumapool

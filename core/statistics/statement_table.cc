@@ -33,7 +33,7 @@ void StatementTable::make_room(const Ids& running) {
     (*figures)->drop();
     by_id_.erase((*figures)->id());
   }
-  std::erase_if(all_, [](const auto& figures) { return figures->is_dropped(); });
+  dropped_ += std::erase_if(all_, [](const auto& figures) { return figures->is_dropped(); });
 }
 
 std::shared_ptr<Figures> StatementTable::add(std::uint64_t id, std::string fingerprint) {

@@ -26,6 +26,7 @@ class StatementTable {
   [[nodiscard]] std::shared_ptr<Figures> find(std::uint64_t id) const;
   [[nodiscard]] bool is_full() const { return by_id_.size() >= capacity; }
   void make_room(const Ids& running);
+  [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
   std::shared_ptr<Figures> add(std::uint64_t id, std::string fingerprint);
 
   // The `count` that took the most time, in that order, and after them any others that are running.
@@ -37,6 +38,7 @@ class StatementTable {
   // The same again. A scrape ranks them all, and walks an array far faster than a hash table.
   std::vector<std::shared_ptr<Figures>> all_;
   double head_start_ = 0;
+  std::uint64_t dropped_ = 0;
 };
 
 }  // namespace lumapool::detail

@@ -68,6 +68,11 @@ void Statistics::note_slow(const SlowStatement& statement) {
   if (slow_log_) slow_log_(statement);
 }
 
+std::uint64_t Statistics::dropped_fingerprints() const {
+  const std::scoped_lock lock(mutex_);
+  return table_.dropped();
+}
+
 void Statistics::describe(Snapshot& pool, std::size_t most_statements) const {
   std::unordered_map<std::uint64_t, Meter::Activity> by_connection;
   StatementTable::Ids running;

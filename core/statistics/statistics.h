@@ -37,6 +37,7 @@ class Statistics {
 
   // Fills in the snapshot's SQL, and what each of its connections is running.
   void describe(Snapshot& pool, std::size_t most_statements) const;
+  [[nodiscard]] std::uint64_t dropped_fingerprints() const;
 
   // For meters.
   void attach(const Meter& meter);

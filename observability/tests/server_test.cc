@@ -100,6 +100,10 @@ TEST(Metrics, HaveSeriesForTheHeaviestStatementsOnly) {
       std::ranges::find(families, "lumapool_sql_info", &prometheus::MetricFamily::name);
   ASSERT_NE(info, families.end());
   EXPECT_EQ(info->metric.size(), 3);
+  const auto dropped = std::ranges::find(families, "lumapool_fingerprints_dropped_total",
+                                         &prometheus::MetricFamily::name);
+  ASSERT_NE(dropped, families.end());
+  EXPECT_EQ(dropped->metric.at(0).counter.value, 500);
 }
 
 TEST(Collector, GivesEachPoolOneNameForLife) {
@@ -193,7 +197,8 @@ TEST(Server, RefusesABusyPortOrABadAddress) {
   const std::string taken = "127.0.0.1:" + std::to_string(first.port());
   EXPECT_THAT([&] { const Server second(taken); },
               ThrowsMessage<ConfigError>(AllOf(HasSubstr(taken), HasSubstr("already in use"))));
-  for (const char* address : {"", "9464", "127.0.0.1", "127.0.0.1:", ":65536", ":-1", ":80x"}) {
+  for (const char* address :
+       {"", "9464", "127.0.0.1", "127.0.0.1:", ":65536", ":-1", ":80x", "http://127.0.0.1:0"}) {
     EXPECT_THAT([&] { const Server bad(address); },
                 ThrowsMessage<ConfigError>(HasSubstr("HOST:PORT")));
   }

@@ -19,6 +19,7 @@
 
 namespace lumapool {
 
+/// Counts durations in fixed buckets.
 struct Histogram {
   /// The buckets' inclusive upper bounds, in nanoseconds. A last bucket takes the rest.
   static constexpr auto bounds = std::to_array<std::int64_t>(
@@ -72,6 +73,7 @@ struct SqlTotals {
   std::uint64_t rollbacks = 0;  ///< With the transactions that were lost with their connection.
 };
 
+/// One open connection.
 struct ConnectionSnapshot {
   enum class State : std::uint8_t { idle, active, validating, cleaning };
 
@@ -90,7 +92,7 @@ struct ConnectionSnapshot {
 inline constexpr auto connection_state_names =
     std::to_array<std::string_view>({"idle", "active", "validating", "cleaning"});
 
-/// Holds no password, bound value or SQL literal.
+/// A copy of a pool's state, which lasts beyond it. Holds no password, bound value or SQL literal.
 struct Snapshot {
   std::string pool_name;
   int maximum_pool_size = 0;
@@ -111,6 +113,7 @@ struct Snapshot {
 };
 
 /// Watches a pool without keeping it alive, and turns its statistics on. Safe from any thread.
+/// No member throws, even once the pool is closed or gone.
 class LUMAPOOL_API Monitor {
  public:
   explicit Monitor(Pool& pool);
@@ -129,6 +132,8 @@ class LUMAPOOL_API Monitor {
   /// after the `most_statements` heaviest, if they are not among them.
   [[nodiscard]] std::optional<Snapshot> snapshot(
       std::size_t most_statements = std::numeric_limits<std::size_t>::max()) const;
+  /// How often a fingerprint has left the full table of statements. 0 once the pool is gone.
+  [[nodiscard]] std::uint64_t dropped_fingerprints() const;
 
  private:
   friend class Pool;

@@ -216,6 +216,26 @@ TEST(Monitor, TotalsAreExactAndNeverFallUnderChurn) {
   EXPECT_GT(figures(monitor, "SELECT ?").calls, 0);
 }
 
+TEST(Monitor, KeepsLittleOfManyLongStatementsAndCountsWhatItDrops) {
+  Pool pool({.url = "sqlite::memory:", .maximum_pool_size = 1});
+  const Monitor monitor(pool);
+  for (int value = 0; value < 2000; ++value) pool.execute("SELECT " + std::to_string(value));
+  EXPECT_THAT(monitor.snapshot()->statements,
+              ElementsAre(Field(&StatementStatistics::calls, 2000)));
+  EXPECT_EQ(monitor.dropped_fingerprints(), 0);
+
+  constexpr int unrelated = 1400;
+  for (int name = 0; name < unrelated; ++name) {
+    pool.execute("SELECT 1 AS c" + std::to_string(name) + std::string(10'000, 'x'));
+  }
+  const std::vector<StatementStatistics> kept = monitor.snapshot()->statements;
+  std::size_t bytes = 0;
+  for (const StatementStatistics& statement : kept) bytes += statement.fingerprint.size();
+  EXPECT_LE(kept.size(), 1000);
+  EXPECT_LE(bytes, 2'500'000);
+  EXPECT_EQ(kept.size() + monitor.dropped_fingerprints(), unrelated + 1);
+}
+
 TEST(Monitor, NeedsNoMetricsLibrary) {
   Pool pool({.url = "sqlite::memory:"});
   EXPECT_TRUE(Monitor(pool).snapshot());
