@@ -4,7 +4,8 @@
  * struct_size grow at the end; a field beyond the size that its writer gave counts as zero.
  *
  * Threads: calls on one connection never overlap, except cancel, but each may come from another
- * thread. A call may block unless its comment says otherwise. Text is UTF-8. */
+ * thread. A call may block unless its comment says otherwise. Calls on different connections, and
+ * connect itself, run side by side. No exception or longjmp may leave a call. Text is UTF-8. */
 #ifndef LUMAPOOL_DRIVER_H
 #define LUMAPOOL_DRIVER_H
 
@@ -192,6 +193,7 @@ typedef struct lumapool_driver {
   /* May leave all work to execute. */
   lumapool_status (*prepare)(lumapool_connection*, const lumapool_statement_text*,
                              lumapool_statement**, lumapool_error*);
+  /* Frees the statement, which has no open result. */
   void (*finalize)(lumapool_statement*);
 
   /* Runs the statement and describes its first result. The parameters, one for each placeholder,
@@ -205,8 +207,10 @@ typedef struct lumapool_driver {
   /* Discards what is unread. It does not block once next_result has said LUMAPOOL_DONE. */
   lumapool_status (*close_result)(lumapool_statement*, lumapool_error*);
 
+  /* The isolation and the flag hold for this one transaction. */
   lumapool_status (*begin)(lumapool_connection*, lumapool_isolation, int32_t read_only,
                            lumapool_error*);
+  /* Leaves the connection in autocommit, as rollback does. */
   lumapool_status (*commit)(lumapool_connection*, lumapool_error*);
   /* Ends a transaction however it was begun, and succeeds if there is none. */
   lumapool_status (*rollback)(lumapool_connection*, lumapool_error*);
@@ -236,6 +240,7 @@ typedef struct lumapool_driver {
   void (*inventory)(lumapool_inventory_sink, void* context);
 } lumapool_driver;
 
+/* May be called often, and from any thread. The table lasts as long as the process. */
 __attribute__((visibility("default"))) const lumapool_driver* lumapool_driver_entry(void);
 
 #ifdef __cplusplus

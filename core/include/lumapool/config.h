@@ -33,7 +33,8 @@ struct Credentials {
   std::string password{};
 };
 
-/// Callbacks run on the pool's own threads, with no lock held.
+/// A plain value, which a pool copies. Callbacks run on the pool's own threads, with no lock held.
+/// All but `on_log` may run on several at once.
 struct Config {
   std::string url{};
   std::string username{};
@@ -74,12 +75,13 @@ struct Config {
 
   /// Gets each line in order, one at a time. Until it is set, warnings go to standard error.
   std::function<void(LogLevel, std::string_view)> on_log{};
-  /// Asked before each connect. A field that it leaves empty keeps the setting's value.
+  /// Asked before each connect. A field that it leaves empty keeps the setting's value. A throw
+  /// counts as a failed connect.
   std::function<Credentials()> credentials{};
   /// Sets up a new connection, after `connection_init_sql`, and again after a reset has wiped it.
   /// A throw counts as a failed connect. The lease is valid during the call only.
   std::function<void(Lease&)> after_connect{};
-  /// Runs before a connection that still works is closed.
+  /// Runs before a connection that still works is closed. A throw does not stop the close.
   std::function<void(Lease&)> before_close{};
 };
 

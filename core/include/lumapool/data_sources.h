@@ -27,13 +27,14 @@ class LUMAPOOL_API DataSources {
   /// Throws ConfigError for an unknown name. The reference lasts as long as this object.
   Pool& get(std::string_view name);
 
+  /// The file's pools, open or not, in sorted order.
   [[nodiscard]] std::vector<std::string> names() const;
-  /// What the file says, without opening the pool.
+  /// What the file says, without opening the pool. Throws ConfigError for an unknown name.
   [[nodiscard]] Config config(std::string_view name) const;
 
   /// Reads the file again and reconfigures the open pools. A new way to connect is tried first.
-  /// If anything throws, nothing has changed. A pool that the file no longer names is unknown to
-  /// get(), and goes on working for those who have it.
+  /// Throws ConfigError or ConnectionError, and then nothing has changed. A pool that the file no
+  /// longer names is unknown to get(), and goes on working for those who have it.
   void reload();
 
  private:

@@ -10,6 +10,7 @@
 
 namespace lumapool {
 
+/// The base of them all. Any call that allocates may also throw std::bad_alloc.
 class LUMAPOOL_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -68,6 +69,7 @@ class LUMAPOOL_API DatabaseError : public Error {
 
   /// Five characters, or empty where the backend gave none.
   [[nodiscard]] std::string sqlstate() const { return sqlstate_.data(); }
+  /// The backend's own number for the error, or 0.
   [[nodiscard]] int vendor_code() const noexcept { return vendor_code_; }
 
  private:
@@ -87,7 +89,7 @@ class LUMAPOOL_API LoginError : public ConnectionError {
   using ConnectionError::ConnectionError;
 };
 
-/// The connection was lost during COMMIT. Only the data can tell whether it took effect.
+/// The connection was lost, or time ran out, during COMMIT. Only the data can tell the outcome.
 class LUMAPOOL_API CommitUnknownError : public ConnectionError {
  public:
   using ConnectionError::ConnectionError;

@@ -1,4 +1,5 @@
 // inspect.h: for tools that show and diagnose a set-up, as the lumapool command does.
+// Any thread may call these, on a lease or Config that no other is using.
 #pragma once
 
 #include <chrono>
@@ -19,6 +20,7 @@ struct ShownSetting {
 
 /// The settings that a pool would run with. Throws ConfigError if it would refuse them.
 LUMAPOOL_API Config effective(Config config);
+/// Every setting but the callbacks, in the order of docs/settings.md.
 LUMAPOOL_API std::vector<ShownSetting> settings(const Config& config);
 /// Has the effect of the line `key = 'value'` in a data sources file. A list gets that one item.
 /// Throws ConfigError.
@@ -47,7 +49,7 @@ struct Plugin {
 
 /// In the order in which they are searched.
 LUMAPOOL_API std::vector<std::string> plugin_folders();
-/// Loads every plugin in those folders.
+/// Loads every plugin in those folders. One that cannot be loaded has a `problem`.
 LUMAPOOL_API std::vector<Plugin> plugins();
 
 struct Server {
@@ -59,6 +61,8 @@ struct Server {
 
 /// Validates the connection as the pool would, and asks its server about itself. Throws as a verb.
 LUMAPOOL_API Server server(Lease& lease);
+/// Whether a transaction is open, however it began. Sends nothing. Throws UsageError if the lease
+/// is empty.
 LUMAPOOL_API bool in_transaction(const Lease& lease);
 
 }  // namespace lumapool::inspect

@@ -1,6 +1,7 @@
 // integration.h: for libraries that run SQL through a lease's raw handle, as lumapool::qt does.
 // By telling the pool what they run, they can take the handle with leaves_state_unchanged and
 // still get cleaning when it is needed. Each call throws UsageError on an empty lease.
+// Those that take a lease belong to the thread that is using it; the rest are safe from any.
 #pragma once
 
 #include <chrono>
@@ -25,6 +26,7 @@ struct SqlTraits {
   bool changes_state = false;
   bool may_change_state = false;  ///< Also if it certainly does.
 };
+/// SQL that the lexer refuses counts as a script that may change state.
 LUMAPOOL_API SqlTraits traits_of(Lease& lease, std::string_view sql);
 /// The setting, as it was when the lease's connection was opened.
 LUMAPOOL_API int statement_cache_size(const Lease& lease);
@@ -59,6 +61,7 @@ LUMAPOOL_API bool has_unread_input(const Lease& lease);
 LUMAPOOL_API bool is_lost(const Lease& lease);
 /// Whether another connection would differ from this one: a transaction is open, or state changed.
 LUMAPOOL_API bool holds_state(const Lease& lease);
+/// Whether a transaction is open, as far as the pool was told. True if it is out of reach.
 LUMAPOOL_API bool in_transaction(const Lease& lease);
 
 /// Whether the lease came to this process through a fork.
@@ -98,7 +101,8 @@ class LUMAPOOL_API Lender {
   std::shared_ptr<detail::Engine> engine_;
 };
 
-/// A pool on a driver that is part of the program, whatever the URL's scheme.
+/// A pool on a driver that is part of the program, whatever the URL's scheme. Throws as Pool's
+/// constructor does.
 LUMAPOOL_API std::unique_ptr<Pool> open_pool(Config config, const lumapool_driver& driver);
 
 /// Writes a line to the pool's log.

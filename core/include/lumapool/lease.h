@@ -22,8 +22,10 @@ inline constexpr HandleUse leaves_state_unchanged = HandleUse::leaves_state_unch
 /// by one at a time, and outlive its pool. Once it is empty, its verbs throw UsageError.
 class LUMAPOOL_API Lease : public detail::Verbs<Lease> {
  public:
+  /// An empty one.
   Lease() noexcept = default;
   Lease(Lease&& other) noexcept : entry_(std::exchange(other.entry_, nullptr)) {}
+  /// Returns the connection that it held.
   Lease& operator=(Lease&& other) noexcept {
     Lease previous(std::move(other));
     std::swap(entry_, previous.entry_);
@@ -35,6 +37,7 @@ class LUMAPOOL_API Lease : public detail::Verbs<Lease> {
   explicit operator bool() const noexcept { return entry_ != nullptr; }
 
   /// Streams a result. A further statement on this lease first reads the rest of it into memory.
+  /// Throws as the other verbs do (see verbs.h).
   template <typename... Args>
   [[nodiscard]] Rows query(Sql sql, const Args&... args) & {
     return open({sql, detail::ArgumentList<Args...>(args...).view()}, false);

@@ -42,23 +42,27 @@ class LUMAPOOL_API Row {
   [[nodiscard]] T get(std::size_t column) const {
     return detail::read<T>(cell(column));
   }
-  /// The column of that name; case matters only if two names differ in nothing else.
+  /// The column of that name; case matters only if two names differ in nothing else. Throws as
+  /// above, and UsageError if several columns have the name.
   template <typename T>
   [[nodiscard]] T get(std::string_view name) const {
     return get<T>(column_index(name));
   }
-  /// The whole row as a tuple or plain struct, by position.
+  /// The whole row as a tuple or plain struct, by position. Throws ConversionError.
   template <typename T>
   [[nodiscard]] T as() const {
     return detail::read_record<T>(*cell(0).row);
   }
 
+  /// Throws UsageError if there is no such column, as do type() and column_index().
   [[nodiscard]] bool is_null(std::size_t column) const {
     return cell(column).value().type == LUMAPOOL_NULL;
   }
   /// The type in which the driver delivered the value. Many deliver numbers and times as text.
   [[nodiscard]] lumapool_type type(std::size_t column) const { return cell(column).value().type; }
+  /// The number of columns.
   [[nodiscard]] std::size_t size() const noexcept { return view_->names.size(); }
+  /// The position of the column that get(name) reads.
   [[nodiscard]] std::size_t column_index(std::string_view name) const;
 
  private:
@@ -107,10 +111,12 @@ class LUMAPOOL_API Rows {
   Iterator begin();
   static std::default_sentinel_t end() noexcept { return {}; }
 
+  /// Of the current result. Empty if the SQL gives no rows, as a plain UPDATE.
   [[nodiscard]] std::vector<std::string> column_names() const;
   /// What execute() would have returned.
   [[nodiscard]] std::int64_t rows_changed() const;
-  /// Moves to the next result of a script or stored procedure; false if there is none.
+  /// Moves to the next result of a script or stored procedure; false if there is none. Throws as
+  /// stepping does.
   bool next_result();
 
  private:

@@ -44,6 +44,7 @@ using BatchSource = FunctionRef<void(RowOfValues)>;
 /// Every verb throws SqlError or a child if the statement fails, ConnectionError if the connection
 /// is lost, TimeoutError at `statement_timeout`, ConversionError for a value or a shape that does
 /// not fit, and UsageError for wrong parameters. On a Pool they also throw what acquire() throws.
+/// They run on the calling thread: on a Pool from any number at once, on a Lease from one.
 template <typename Runner>
 class Verbs {
  public:
@@ -74,14 +75,16 @@ class Verbs {
     return required_row<T>({sql, ArgumentList<Args...>(args...).view()});
   }
 
-  /// Runs an INSERT of one row and returns the value generated for `key_column`.
+  /// Runs an INSERT of one row and returns the value generated for `key_column`. It adds the
+  /// RETURNING clause itself. If the SQL inserts no row, or several, it has run all the same.
   template <typename Key = std::int64_t, typename... Args>
   Key insert(Sql sql, std::string_view key_column, const Args&... args) {
     return required_row<Key>({sql, ArgumentList<Args...>(args...).view(), {}, 0, key_column});
   }
 
   /// Runs one statement for each scalar, tuple or struct in `rows`: for all of them or, if one
-  /// fails, for none. Returns the number of rows changed.
+  /// fails, for none. Fields fill the parameters by position, also named ones. Returns the number
+  /// of rows changed.
   template <std::ranges::input_range Range>
   std::int64_t execute_batch(Sql sql, Range&& rows) {
     return runner().run_batch(sql, [&](RowOfValues add) {

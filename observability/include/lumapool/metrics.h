@@ -26,6 +26,7 @@ enum class Names : std::uint8_t {
   hikaricp_micrometer,  ///< Those that HikariCP has through Micrometer, as in Spring Boot.
 };
 
+/// For a Collector or a Server.
 struct Options {
   Names names = Names::lumapool;
   /// How many of each pool's statements, the heaviest, get series of their own.
@@ -35,7 +36,8 @@ struct Options {
   std::vector<std::string> allowed_hosts{};
 };
 
-/// Reads pools at each scrape of a prometheus::Exposer. Safe from any thread.
+/// Reads pools at each scrape of a prometheus::Exposer. Safe from any thread, and throws nothing of
+/// lumapool's. It keeps no pool alive, so either may end first.
 class LUMAPOOL_API Collector : public prometheus::Collectable {
  public:
   explicit Collector(Options options = {});
@@ -46,6 +48,7 @@ class LUMAPOOL_API Collector : public prometheus::Collectable {
   /// The same for every pool of the process, now and later, such as those of qt::install().
   void watch_all();
 
+  /// Touches no connection.
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
 
  private:
@@ -59,14 +62,16 @@ class LUMAPOOL_API Collector : public prometheus::Collectable {
 class LUMAPOOL_API Server {
  public:
   /// Listens on HOST:PORT. Without a host it takes 127.0.0.1, and with port 0 any free one.
-  /// Throws ConfigError if the address is malformed or taken.
+  /// Throws ConfigError if the address is malformed or taken, and Error if no thread can start.
   explicit Server(std::string_view address = "127.0.0.1:9464", Options options = {});
+  /// Stops listening, and waits for its thread.
   ~Server();
 
   /// As in Collector.
   void watch(Pool& pool) { collector_.watch(pool); }
   void watch_all() { collector_.watch_all(); }
 
+  /// The port that it listens on.
   [[nodiscard]] int port() const;
 
  private:

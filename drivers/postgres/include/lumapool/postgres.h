@@ -8,7 +8,8 @@
 namespace lumapool::postgres {
 
 /// Valid while the lease lasts; do not close it. The connection is reset afterwards, unless `use`
-/// is `leaves_state_unchanged`. Throws UsageError if the connection is another plugin's.
+/// is `leaves_state_unchanged`. Throws UsageError if the lease is empty or another plugin's.
+/// One thread at a time may use the two. No time limit or statistic covers calls on the handle.
 inline PGconn* handle(Lease& lease, HandleUse use = HandleUse::may_change_state) {
   return static_cast<PGconn*>(lease.native_handle("postgres", use));
 }
