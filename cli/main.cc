@@ -44,7 +44,8 @@ void declare(CLI::App& app, Arguments& given) {
 
   CLI::App* query = add_command_on_target(app, "query", "Run SQL and print its rows", given.target);
   query->footer("");
-  query->add_option("sql", given.sql, "A statement or a script")->required();
+  query->add_option("sql", given.sql, "A statement or a script, or - for standard input")
+      ->required();
   query->add_flag("--json", given.json, "Print JSON in place of a table");
 
   CLI::App* bench = add_command_on_target(
@@ -77,7 +78,8 @@ Exit dispatch(const CLI::App& app, const Arguments& given) {
   const Config config = settings_of(given.target);
   const QtSupport qt(config);
   if (app.got_subcommand("check")) return check(config);
-  if (app.got_subcommand("query")) query(config, given.sql, given.json);
+  if (app.got_subcommand("query"))
+    query(config, given.sql == "-" ? read_input() : given.sql, given.json);
   if (app.got_subcommand("bench")) bench(config, given.bench);
   return Exit::ok;
 }
@@ -98,7 +100,10 @@ Exit run(int argc, char** argv) {
     return Exit::ok;
   } catch (const CLI::ExtrasError&) {  // Its message quotes them, and one may be half a password.
     failure = {Exit::usage, "unknown command or option, or too many arguments",
-               std::string("Put quotes around SQL and URLs. ") + see_help};
+               std::string(app.get_subcommands().empty()
+                               ? "The commands are check, drivers, query and bench. "
+                               : "Put quotes around SQL and URLs. ") +
+                   see_help};
   } catch (const CLI::Error& error) {
     failure = {Exit::usage, error.what(), see_help};
   } catch (const std::exception& error) {

@@ -1,7 +1,9 @@
 // results_json.cc: prints a result as a JSON array, with one object on each line.
-#include <algorithm>
 #include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
 
 #include "cli/results.h"
 #include "cli/terminal.h"
@@ -9,24 +11,25 @@
 namespace lumapool::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 // In ASCII, which no terminal acts on.
 std::string dump(const Json& value) { return value.dump(-1, ' ', /*ensure_ascii=*/true); }
 
-// Columns may share a name, but an object's keys may not.
+// As JSON strings. Columns may share a name, but an object's keys may not.
 std::vector<std::string> keys_for(const std::vector<std::string>& names) {
   std::vector<std::string> keys;
-  const auto has = [](const auto& list, const auto& key) {
-    return std::ranges::count(list, key) > 0;
-  };
+  const std::set<std::string> own_names(names.begin(), names.end());
+  std::set<std::string> taken;
+  std::map<std::string, int> latest_suffix;
   for (const std::string& name : names) {
     const std::string stem = is_utf8(name) ? name : printable(name);
     std::string key = stem;
-    for (int copy = 2; has(keys, key) || (key != name && has(names, key)); ++copy) {
-      key = fmt::format("{}_{}", stem, copy);
+    int& suffix = latest_suffix.try_emplace(stem, 1).first->second;
+    while ((key != name && own_names.contains(key)) || !taken.insert(key).second) {
+      key = fmt::format("{}_{}", stem, ++suffix);
     }
-    keys.push_back(key);
+    keys.push_back(dump(key));
   }
   return keys;
 }
@@ -56,11 +59,11 @@ void print_json(Rows& rows) {
   const std::vector<std::string> keys = keys_for(rows.column_names());
   bool is_empty = true;
   for (const Row& row : rows) {
-    Json object = Json::object();
+    std::string members;  // An ordered_json would search its keys for each one added.
     for (std::size_t column = 0; column < row.size(); ++column) {
-      object[keys[column]] = value_of(row, column);
+      members += (column == 0 ? "" : ",") + keys[column] + ':' + dump(value_of(row, column));
     }
-    fmt::print("{}\n  {}", std::exchange(is_empty, false) ? "[" : ",", dump(object));
+    fmt::print("{}\n  {{{}}}", std::exchange(is_empty, false) ? "[" : ",", members);
   }
   fmt::print("{}\n", is_empty ? "[]" : "\n]");
 }

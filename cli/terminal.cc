@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -125,6 +126,18 @@ std::string show_seconds(double seconds) {
 
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string read_input() {
+  std::string text;
+  std::array<char, BUFSIZ> block{};
+  while (std::feof(stdin) == 0) {
+    text.append(block.data(), std::fread(block.data(), 1, block.size(), stdin));
+    if (std::ferror(stdin) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot read standard input");
+    }
+  }
+  return text;
 }
 
 void flush_output() {

@@ -35,6 +35,8 @@ std::string show_seconds(double seconds);
 // "1 row", "2 rows"
 std::string counted(std::int64_t count, std::string_view noun);
 
+// To its end. Throws if it cannot be read.
+std::string read_input();
 // Throws if standard output has not taken everything.
 void flush_output();
 

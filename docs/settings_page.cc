@@ -39,15 +39,18 @@ These are set in C++ only. They run on the pool's own threads, and none starts a
 | URL | Plugin |
 |---|---|
 | `sqlite:shop.db`, `sqlite::memory:` | `sqlite`. An in-memory database is one database for the whole pool. |
+| `sqlite:file:shop.db?mode=ro` | `sqlite`. Only this form takes options, which are those of SQLite's URIs. |
 | `postgresql://user@host:5432/shop`, `postgres://...` | `postgres`. libpq reads the URL, with its options. |
 | `mariadb://user@host:3306/shop`, `mysql://...` | `mariadb` |
 | `odbc:shop`, `odbc:DSN=shop;UID=app`, `odbc:Driver={...};Server=...` | [`odbc`](odbc.md) |
 | `qt+psql://...`, `qt+mysql://...`, `qt+sqlite:shop.db`, `qt+odbc:DSN=shop` | [`qtsql`](qt.md). `qt+name` is Qt's driver `QNAME`. |
 | `other:...` | [Your own](writing-a-driver.md) `other.so` |
 
+An SQLite file that does not exist is created. `sqlite:///shop.db` is in the root folder.
+
 A `mariadb://` URL takes the options `socket`, `ssl-mode`, `ssl-ca`, `ssl-capath`, `ssl-crl`,
 `ssl-cert`, `ssl-key`, `ssl-cipher` and `tls-version`. `ssl-mode` is `disabled`, `preferred` (the
 default), `required` or `verify_identity`, which a CA implies. `localhost` means TCP. MariaDB's client
-library has the whole process ignore SIGPIPE.
+library has the whole process ignore SIGPIPE. [TLS](tls.md) has the options for each plugin.
 )";
 }

@@ -117,7 +117,7 @@ TEST(Check, ReadsAPoolFromAFileAndPlacesItsMistakes) {
 
 TEST(CommandLine, AMistakeShowsNoPassword) {
   const std::string url = "absent://app:hush@127.0.0.1/shop";
-  EXPECT_THAT(command({url}), ends_with(2, "unknown command"));
+  EXPECT_THAT(command({url}), ends_with(2, "unknown command", "check, drivers, query and bench"));
   EXPECT_THAT(command({"check", "odbc:PWD=very", "hush"}), ends_with(2, "Put quotes"));
   EXPECT_THAT(command({"bench", "sqlite::memory:", "--threads", url}), ends_with(2, "--threads"));
   EXPECT_THAT(command({"check", "orders", "--config", url}), ends_with(3, "cannot be read"));

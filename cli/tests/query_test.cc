@@ -89,6 +89,40 @@ TEST(Json, LosesNoColumnAndNoValue) {
   EXPECT_EQ(in_memory("CREATE TABLE t (n)", "--json").output, "{\"changed\":0}\n");
 }
 
+TEST(Query, ReadsItsSqlFromStandardInput) {
+  const TempDirectory folder;
+  // Longer than an argument may be, and as Windows saves it.
+  write_file(folder.file("script.sql"), "\xEF\xBB\xBF-- " + std::string(200'000, 'x') +
+                                            "\r\nCREATE TABLE t (n);\r\nSELECT 6 * 7 n;\r\n");
+  const auto from = [](const std::string& file) {
+    return outcome_of(
+        {"sh", "-c", R"("$0" query sqlite::memory: - --json <"$1")", command_path(), file});
+  };
+  EXPECT_THAT(from(folder.file("script.sql")), ends_with(0, R"({"n":42})"));
+  EXPECT_THAT(from(folder.path()), ends_with(1, "cannot read standard input"));
+}
+
+TEST(Query, SaysHowToWriteAQuestionMarkThatIsNoParameter) {
+  EXPECT_THAT(in_memory("SELECT ?"), ends_with(1, "1 parameter, but 0 values", "??"));
+}
+
+TEST(Query, MakesNoFileOfOptionsOrOfAMisspeltMemory) {
+  const TempDirectory folder;
+  for (const std::string scheme : {"sqlite:", "qt+sqlite:"}) {
+    const auto on = [&](const char* name) {
+      return command({"query", scheme + folder.file(name), "SELECT 6 * 7"});
+    };
+    EXPECT_THAT(on("shop.db?mode=ro"), ends_with(3, " " + scheme + "file:shop.db?mode=ro"));
+    for (const char* name : {":memory", "memory:", ":memory:"}) {
+      EXPECT_THAT(on(name), ends_with(3, " " + scheme + ":memory:"));
+    }
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+    write_file(folder.file("old.db?mode=ro"), "");
+    EXPECT_THAT(on("old.db?mode=ro"), ends_with(0, "42")) << "a file that exists is meant";
+    std::filesystem::remove(folder.file("old.db?mode=ro"));
+  }
+}
+
 TEST(Query, StreamsAResultThatHasNoEnd) {
   for (const char* option : {"--", "--json"}) {
     EXPECT_THAT(

@@ -39,7 +39,10 @@ bool needs_spelling(const Value& value) {
 
 [[noreturn]] void throw_wrong_count(std::size_t wanted, std::size_t given) {
   throw UsageError(
-      fmt::format("the SQL has {} parameters, but {} values were given", wanted, given));
+      fmt::format("the SQL has {} parameter{}, but {} {} given. {}", wanted, wanted == 1 ? "" : "s",
+                  given, given == 1 ? "value was" : "values were",
+                  wanted < given ? "A parameter is ? or :name, outside quotes"
+                                 : "Write ?? for a question mark that is no parameter"));
 }
 
 }  // namespace

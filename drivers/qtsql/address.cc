@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "drivers/common/failure.h"
+#include "drivers/common/sqlite_path.h"
 #include "drivers/common/url.h"
 
 namespace lumapool::drivers::qtsql {
@@ -72,6 +73,7 @@ void read_server(const lumapool_connect_request& request, Address& address) {
 void read_sqlite(std::string_view target, Address& address) {
   if (target.starts_with("//")) target.remove_prefix(2);
   const std::size_t options = std::min(target.find("?QSQLITE_"), target.size());
+  check_sqlite_path(target.substr(0, options), "qt+sqlite");
   address.database = part(target.substr(0, options));
   address.options = "QSQLITE_OPEN_URI;" + part(target.substr(options)).mid(1).replace(u'&', u';');
   if (address.database.isEmpty()) {

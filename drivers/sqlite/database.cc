@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "drivers/common/failure.h"
+#include "drivers/common/sqlite_path.h"
 
 namespace lumapool::drivers::sqlite {
 namespace {
@@ -59,6 +60,7 @@ std::string sqlite_name(std::string_view url) {
     throw Failure(LUMAPOOL_ERROR_CONFIG,
                   "the URL names no database; write sqlite:shop.db or sqlite::memory:");
   }
+  check_sqlite_path(name, "sqlite");
   if (name == ":memory:" || name.starts_with("file:")) return std::string(name);
   return std::filesystem::absolute(name);  // Later connections must not follow a chdir.
 }

@@ -109,7 +109,9 @@ TEST_F(File, MistakeGivesTheLineAndWhatWasMeant) {
               testing::StartsWith(":1: in [pools.orders], minimum_idle is 11"));
   EXPECT_THAT(mistake("[pools.other]"), testing::StartsWith(":3: in [pools.other], url is empty"));
   EXPECT_EQ(mistake("[pool.other]"), ":3: there is no table [pool]; the nearest is [pools]");
-  EXPECT_THAT(mistake("idle_timeout = 30s"), testing::StartsWith(":3: "));
+  EXPECT_THAT(mistake("idle_timeout = 30s"),
+              AllOf(testing::StartsWith(":3: "), HasSubstr("durations in quotes")));
+  EXPECT_EQ(mistake("host = 'db'"), ":3: there is no setting host: name the host in the url");
   EXPECT_THAT(mistake("lazy = true\rpassword = 'a'\r"), HasSubstr(":3: a line ends in CR alone"));
   EXPECT_THAT(mistake("password: 'a'"), HasSubstr("expected '='"));
   read("");

@@ -74,7 +74,9 @@ class Reader {
         problem = problem.substr(0, saw != std::string_view::npos ? saw : problem.find(" '"));
         fail(line, fmt::format("{}. A value in 'single quotes' is taken as it is", problem));
       }
-      fail(line, fmt::format("{} (the file must be TOML, in UTF-8)", problem));
+      fail(line,
+           fmt::format("{} (the file must be TOML, in UTF-8, with text and durations in quotes)",
+                       problem));
     }
   }
 

@@ -19,12 +19,20 @@ namespace {
 using std::chrono::milliseconds;
 using NameAnd = std::pair<std::string_view, std::string_view>;
 
-constexpr auto hikari_only = std::to_array<NameAnd>({
+// Keys that people bring from HikariCP and other clients.
+constexpr auto keys_of_others = std::to_array<NameAnd>({
     {"autocommit", "connections are always lent in autocommit; use pool.transaction"},
     {"initializationfailtimeout", "set lazy = true to start without the database"},
     {"driverclassname", "the url's scheme picks the driver"},
     {"datasourceclassname", "the url's scheme picks the driver"},
     {"catalog", "name the database in the url"},
+    {"database", "name the database in the url"},
+    {"dbname", "name the database in the url"},
+    {"host", "name the host in the url"},
+    {"port", "name the port in the url"},
+    {"driver", "the url's scheme picks the driver"},
+    {"dsn", "write url = \"odbc:DSN=name\""},
+    {"sslmode", "give TLS options in the url"},
     {"allowpoolsuspension", "every pool can be suspended"},
     {"registermbeans", "use lumapool::metrics"},
 });
@@ -124,8 +132,8 @@ const Setting& setting_named(std::string_view key) {
     if (folded(setting.key) == wanted) return setting;
     keys.push_back(setting.key);
   }
-  if (const auto* known = std::ranges::find(hikari_only, wanted, &NameAnd::first);
-      known != hikari_only.end()) {
+  if (const auto* known = std::ranges::find(keys_of_others, wanted, &NameAnd::first);
+      known != keys_of_others.end()) {
     throw ConfigError(fmt::format("there is no setting {}: {}", key, known->second));
   }
   throw ConfigError(
