@@ -68,6 +68,14 @@ void live_changes(lumapool::Pool& pool) {
   std::cout << pool.config().maximum_pool_size << '\n';
 }
 
+// Reading a file connects to nothing.
+void files() {
+  const lumapool::Config orders = lumapool::DataSources("servers.toml").config("orders");
+  std::cout << orders.username << ' ' << orders.maximum_pool_size << '\n';
+  const lumapool::Config cluster = lumapool::DataSources("failover.toml").config("orders");
+  std::cout << cluster.failover_urls.size() << " more servers\n";
+}
+
 }  // namespace
 
 int main() {
@@ -78,4 +86,5 @@ int main() {
   for (const auto part : {verbs, several_results, transactions, leases, callback, live_changes}) {
     part(orders);
   }
+  files();
 }

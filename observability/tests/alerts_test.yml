@@ -90,3 +90,15 @@ tests:
             exp_annotations:
               summary: Pool busy keeps replacing its connections.
               action: Look at the reason label of lumapool_connections_closed_total.
+
+  - name: the manual's query names a statement's load by its text
+    interval: 1m
+    input_series:
+      - {series: 'lumapool_sql_seconds_sum{pool="shop",sql_id="7"}', values: 0+30x10}
+      - {series: 'lumapool_sql_info{pool="shop",sql_id="7",sql="SELECT ?"}', values: 1x10}
+    promql_expr_test:
+      - eval_time: 10m
+        expr: >-
+          rate(lumapool_sql_seconds_sum[5m]) * ignoring (sql) group_left (sql) lumapool_sql_info
+        exp_samples:
+          - {labels: '{pool="shop",sql_id="7",sql="SELECT ?"}', value: 0.5}

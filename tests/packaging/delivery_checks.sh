@@ -47,20 +47,24 @@ check_install_without_qt_or_mariadb() {
   plainly cmake -S "$consumer" -B . -DCMAKE_PREFIX_PATH="$PWD/rest" -DPARTS=core
   plainly cmake --build .
   expect_42 ./core
+  expect_error 'component qt is not installed' \
+    plainly cmake -S "$consumer/qt_only" -B qt_only -DCMAKE_PREFIX_PATH="$PWD/rest"
 }
 
 # It builds the last commit, and not the files of the checkout.
 check_another_bazel_workspace() {
-  sed "s|@REMOTE@|file://$checkout|; s|@COMMIT@|$(git -C "$checkout" rev-parse HEAD)|" \
+  sed "s|GIT_URL|file://$checkout|; s|COMMIT|$(git -C "$checkout" rev-parse HEAD)|" \
     "$consumer/workspace/WORKSPACE.in" >WORKSPACE
   cp "$consumer/workspace/BUILD.in" BUILD
   cp "$consumer/workspace/bazelrc.in" .bazelrc
-  cp "$consumer/core.cc" "$checkout/.bazelversion" .
+  cp "$consumer/core.cc" main.cc
+  cp "$checkout/.bazelversion" .
   source "$checkout/tools/setup/bazel.sh"
   find_bazel
   trap '"${bazel[@]}" clean --expunge' EXIT
-  "${bazel[@]}" build --disk_cache="$HOME/.cache/lumapool/disk" //:core
-  expect_42 bazel-bin/core
+  "${bazel[@]}" build --disk_cache="$HOME/.cache/lumapool/disk" //:app
+  expect_42 bazel-bin/app
+  "${bazel[@]}" build --nobuild @lumapool//:{qt,metrics,plugins}
 }
 
 check_module_file_matches_the_workspace() {

@@ -19,10 +19,12 @@ check_pkg_config() {
 
 check_cmake() {
   plainly cmake -S "$consumer" -B . -DCMAKE_PREFIX_PATH="$prefix"
-  plainly cmake --build . --parallel 2
+  plainly cmake --build . --parallel 2 --target core metrics
   expect_42 ./core
-  expect_42 ./qt
   expect_42 ./metrics
+  plainly cmake -S "$consumer/qt_only" -B qt_only -DCMAKE_PREFIX_PATH="$prefix"
+  plainly cmake --build qt_only
+  expect_42 qt_only/app
 }
 
 check_qmake() {
@@ -35,6 +37,23 @@ check_command() {
   env -i "$prefix/bin/lumapool" query sqlite::memory: 'SELECT 6 * 7' | grep -w 42
   env -i "$prefix/bin/lumapool" query qt+sqlite:qt.db 'SELECT 6 * 7' | grep -w 42
   env -i "$prefix/bin/lumapool" drivers | grep "$prefix/.*postgres"
+}
+
+check_a_driver_of_ones_own() {
+  local flags
+  read -ra flags < <(plainly pkg-config --with-path="$prefix/lib/pkgconfig" --cflags lumapool)
+  plainly cc -std=c11 -shared -fPIC "${flags[@]}" "$checkout/examples/plugin/tiny.c" -lsqlite3 -o tiny.so
+  env -i LUMAPOOL_DRIVER_PATH="$PWD" "$prefix/bin/lumapool" query tiny:tiny.db 'SELECT 6 * 7' |
+    grep -w 42
+}
+
+check_an_older_standard_is_named_as_the_cause() {
+  expect_error 'lumapool needs C++20' \
+    plainly g++ -std=c++17 -E -o /dev/null -I"$prefix/include" "$consumer/core.cc"
+}
+
+check_nothing_points_at_the_checkout() {
+  ! grep -rlF -e "$checkout/" -e "$HOME/.cache" -e "$scratch" "$prefix" || die "the above do"
 }
 
 check_headers_are_complete() {

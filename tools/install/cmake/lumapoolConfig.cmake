@@ -27,7 +27,8 @@ foreach(_lumapool_component IN LISTS _lumapool_components)
   elseif(lumapool_FIND_REQUIRED_${_lumapool_component})
     set(lumapool_FOUND FALSE)
     set(lumapool_NOT_FOUND_MESSAGE
-      "The component ${_lumapool_component} is not installed, or a library it needs was not found.")
+      "The component ${_lumapool_component} is not installed, or a library it needs was not found. \
+The components are core, qt and metrics. A plugin needs none: it is loaded at run time.")
   endif()
 endforeach()
 unset(_lumapool_components)
