@@ -1,3 +1,4 @@
+// address.cc: resolves the address, and opens its socket.
 #include "observability/address.h"
 
 #include <arpa/inet.h>

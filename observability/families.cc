@@ -1,3 +1,4 @@
+// families.cc: the name, help and value of each metric.
 #include "observability/families.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// family_writer.cc: gathers samples by family, under lumapool's names or HikariCP's.
 #include "observability/family_writer.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// http_server.cc: serves read-only pages with libmicrohttpd.
 #include "observability/http_server.h"
 
 #include <microhttpd.h>

@@ -1,3 +1,4 @@
+// status_json.cc: the key of each figure in /status.json.
 #include "observability/status_json.h"
 
 #include <fmt/format.h>

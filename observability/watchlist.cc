@@ -1,3 +1,4 @@
+// watchlist.cc: finds, names and forgets the watched pools.
 #include "observability/watchlist.h"
 
 #include "observability/status_json.h"

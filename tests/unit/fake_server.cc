@@ -1,3 +1,4 @@
+// fake_server.cc: the fake driver, over the state that tests steer.
 #include "tests/unit/fake_server.h"
 
 #include <algorithm>
