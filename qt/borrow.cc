@@ -85,14 +85,13 @@ bool Borrow::holds_its_data() const {
          !is_sqlite_file(link_->address());
 }
 
-QVariant Borrow::take_handle() {
+void Borrow::lend_handle() {
   may_have_changed_state_ = irreplaceable_ = has_lent_handle_ = true;
   gate_.rely_on_cancel(nullptr);
   try {
     lease_->native_handle("qtsql");
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is lost, and will not be lent again.
   }
-  return driver().handle();
 }
 
 // Unsubscribing at the return would wait for the server, and a worker could not do it instead.
@@ -190,14 +189,16 @@ bool Borrow::can_reuse_statements() const {
 }
 
 // Once is enough to make the connection as good as one that has just been opened.
-Result Borrow::load_latest_schema(std::string_view sql) {
+Result Borrow::load_latest_schema(std::string_view sql, Spent& spent) {
   if (has_latest_schema_ || driver_kind() != Backend::sqlite) return {};
   drivers::SqlShape shape(sql, Backend::sqlite);
   has_latest_schema_ = drivers::qtsql::needs_latest_schema(shape);
   if (!has_latest_schema_) return {};
-  return gate_.pass([stock = &driver(), shape = std::move(shape)] {
-    return drivers::qtsql::load_latest_schema(*stock, shape);
-  });
+  return gate_.pass(
+      [stock = &driver(), shape = std::move(shape)] {
+        return drivers::qtsql::load_latest_schema(*stock, shape);
+      },
+      spent);
 }
 
 StatementStore& Borrow::store() {
@@ -208,7 +209,7 @@ StatementStore& Borrow::store() {
   return static_cast<StatementStore&>(*link_->tenant);
 }
 
-void Borrow::put_away(Statement statement, Waiting waiting) {
+void Borrow::put_away(Statement statement, Waiting waiting, Spent& spent) {
   if (!statement.result) return;
   if (!gate_.is_within_reach()) return store().abandon(std::move(statement.result));
   make_way();
@@ -229,7 +230,7 @@ void Borrow::put_away(Statement statement, Waiting waiting) {
     return true;
   };
   if (is_remote && waiting == Waiting::allowed) {
-    gate_.pass(std::move(put));
+    gate_.pass(std::move(put), spent);
   } else {
     put();
   }

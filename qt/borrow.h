@@ -48,7 +48,8 @@ class Borrow {
   void make_irreplaceable() { irreplaceable_ = true; }
   // Has the connection closed with the borrow, on the same thread, and not lent again.
   void close_at_end() { closes_at_end_ = true; }
-  QVariant take_handle();
+  // The application is about to have a raw handle that reaches the connection.
+  void lend_handle();
   // Keeps the driver in the thread of `owner`, where its notifications arrive, for good.
   void listen(QObject& owner);
 
@@ -69,6 +70,18 @@ class Borrow {
            (has_lent_handle_ || !link_->buffers_rows(forward_only));
   }
 
+  // Makes a call of `source` on a worker, where the pool's cancel can find it.
+  template <typename Call>
+  bool pass_on_worker(const Result& source, Call call, Spent& spent) {
+    return gate_.pass_on_worker(
+        [link = link_, running = state_of(source).q_ptr, call = std::move(call)] {
+          link->set_running(running);
+          const auto stop = qScopeGuard([link] { link->set_running(nullptr); });
+          return call();
+        },
+        spent);
+  }
+
   // Before and after each statement. `source` is empty for a call on the driver.
   void statement_starts(std::string_view sql);
   integration::SqlTraits statement_ran(std::string_view sql, const QSqlError* error,
@@ -78,10 +91,10 @@ class Borrow {
   // Whether a kept statement would do here what a new one would.
   [[nodiscard]] bool can_reuse_statements() const;
   // Call it before each prepare, and keep the result until the statement has started.
-  Result load_latest_schema(std::string_view sql);
+  Result load_latest_schema(std::string_view sql, Spent& spent);
 
   StatementStore& store();
-  void put_away(Statement statement, Waiting waiting);
+  void put_away(Statement statement, Waiting waiting, Spent& spent);
 
  private:
   void set_verbs_rows_aside();

@@ -10,6 +10,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "drivers/qtsql/fork_lock.h"
 #include "drivers/qtsql/stock_driver.h"
 
 namespace lumapool::qt {
@@ -22,8 +23,7 @@ struct Name {
   // Qt owns it, but deletes it only with an application, and leak checkers must find it.
   std::atomic<const QSqlDriverCreatorBase*> registered{nullptr};
   bool is_applications = false;
-  std::mutex factory_mutex;
-  DriverFactory factory;
+  std::atomic<DriverFactory> factory{nullptr};
 };
 
 struct Names {
@@ -36,25 +36,32 @@ Names& names() {
   return instance;
 }
 
+std::shared_mutex& names_mutex() { return names().mutex; }
+void lock_names_for_forks() { drivers::qtsql::lock_for_forks<names_mutex>(); }
+Q_CONSTRUCTOR_FUNCTION(lock_names_for_forks)
+
 class Creator final : public QSqlDriverCreatorBase {
  public:
-  explicit Creator(Name& name) : name_(&name) { name_->registered = this; }
+  Creator(QString name, Name& entry) : name_(std::move(name)), entry_(&entry) {
+    entry_->registered = this;
+  }
   Creator(const Creator&) = delete;
   Creator& operator=(const Creator&) = delete;
-  ~Creator() override { name_->registered = nullptr; }
+  ~Creator() override { entry_->registered = nullptr; }
 
   [[nodiscard]] QSqlDriver* createObject() const override {
     if (offered_driver != nullptr) return std::exchange(offered_driver, nullptr);
-    const std::scoped_lock lock(name_->factory_mutex);
-    return name_->factory ? name_->factory() : nullptr;
+    const DriverFactory factory = entry_->factory;
+    return factory != nullptr ? factory(name_) : nullptr;
   }
 
  private:
-  Name* name_;
+  QString name_;
+  Name* entry_;
 };
 
 void register_creator(const QString& name, Name& entry) {
-  QSqlDatabase::registerSqlDriver(name, new Creator(entry));
+  QSqlDatabase::registerSqlDriver(name, new Creator(name, entry));
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): Qt owns it.
 
 struct UnlistedDatabase : QSqlDatabase {
@@ -108,9 +115,8 @@ Q_CONSTRUCTOR_FUNCTION(register_usual_names)
 void set_driver_factory(const QString& name, DriverFactory factory) {
   const std::scoped_lock lock(names().mutex);
   Name& entry = names().all[name];
-  if (factory && !entry.registered) register_creator(name, entry);
-  const std::scoped_lock factory_lock(entry.factory_mutex);
-  entry.factory.swap(factory);
+  if (!entry.registered) register_creator(name, entry);
+  entry.factory = factory;
 }
 
 QSqlDatabase database_with(std::unique_ptr<QSqlDriver> driver, const QString& name,

@@ -7,14 +7,14 @@
 
 #include <QSqlDatabase>
 #include <QSqlDriver>
-#include <functional>
 #include <memory>
 
 namespace lumapool::qt {
 
-using DriverFactory = std::function<QSqlDriver*()>;
+// It may return null, and Qt then makes the driver.
+using DriverFactory = QSqlDriver* (*)(const QString& name);
 
-// From now on `factory` makes the drivers of this name, or Qt does if it is empty.
+// From now on `factory` makes the drivers of this name.
 void set_driver_factory(const QString& name, DriverFactory factory);
 
 // An unlisted database that owns `driver`. It has the name of `stock`, unless the application has

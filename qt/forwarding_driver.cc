@@ -224,7 +224,8 @@ QVariant ForwardingDriver::handle() const {
   auto* self = const_cast<ForwardingDriver*>(this);
   QSqlError ignored;
   self->borrow_for(plain_query, ignored);
-  return can_reach_stock() ? self->borrow_->take_handle() : stock().handle();
+  if (can_reach_stock()) self->borrow_->lend_handle();
+  return stock().handle();
 }
 
 QStringList ForwardingDriver::tables(QSql::TableType type) const {

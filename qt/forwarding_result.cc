@@ -1,24 +1,9 @@
-// forwarding_result.cc: prepares and runs a QSqlQuery's statements on the borrowed connection.
+// forwarding_result.cc: takes a QSqlQuery's stock result from it, when either is done.
 #include "qt/forwarding_result.h"
 
-#include <QDateTime>
 #include <utility>
 
-#include "qt/raw_data.h"
-
 namespace lumapool::qt {
-namespace {
-
-void convert_to_utc(QVariantList& values) {
-  for (QVariant& value : values) {
-    if (value.typeId() == QMetaType::QDateTime && !value.isNull())
-      value = value.toDateTime().toUTC();
-    if (value.typeId() == QMetaType::QVariantList)
-      convert_to_utc(*static_cast<QVariantList*>(value.data()));
-  }
-}
-
-}  // namespace
 
 ForwardingResult::ForwardingResult(ForwardingDriver* owner)
     : QSqlResult(owner != nullptr ? owner : &absent_driver()), owner_(owner) {
@@ -27,6 +12,7 @@ ForwardingResult::ForwardingResult(ForwardingDriver* owner)
 
 ForwardingResult::~ForwardingResult() {
   if (owner_ == nullptr) return;
+  spent_ = {};
   if (Borrow* borrow = owner_->borrow()) put_away(*borrow, Waiting::allowed);
   owner_->dismiss(*this);
 }
@@ -45,6 +31,7 @@ void ForwardingResult::let_go(Borrow& borrow, bool save_rows) {
     d_ptr->idx = QSql::BeforeFirstRow;
     d_ptr->error = connection_returned();
   }
+  spent_ = {};
   put_away(borrow, borrow.is_joined() ? Waiting::allowed : Waiting::forbidden);
   saved_ = std::move(saved);
 }
@@ -62,7 +49,7 @@ void ForwardingResult::put_away(Borrow& borrow, Waiting waiting) {
     return;
   }
   if (borrow.gate().is_within_reach()) show_position();
-  borrow.put_away(std::exchange(statement_, {}), waiting);
+  borrow.put_away(std::exchange(statement_, {}), waiting, spent_);
 }
 
 bool ForwardingResult::gives_up(Borrow& borrow) {
@@ -81,201 +68,6 @@ void ForwardingResult::setLastError(const QSqlError& error) {
   QSqlResult::setLastError(may_be_stranded && !error.isValid()
                                ? owner_->reason_for_being_closed().value_or(error)
                                : error);
-}
-
-template <ForwardingResult::Values Bound, typename Pointer, typename... Args>
-bool ForwardingResult::forward(Borrow& borrow, Pointer member, const Args&... args) {
-  Gate& gate = borrow.gate();
-  ResultState& stock = state_of(statement_.result);
-  std::optional<ResultState> spare;  // A worker that is left behind keeps what it was lent.
-  if (gate.needs_worker()) spare.emplace(*d_ptr);
-  hand_over(*d_ptr, stock);
-  const bool has_copies = Bound == Values::sent && spare && copy_raw_data(stock.values);
-  auto call = call_on(statement_.result, member, args...);
-  const bool succeeded =
-      spare ? gate.pass_on_worker(std::move(call)) : gate.pass_in_place(call, spent_);
-  hand_over(spare && !gate.is_within_reach() ? *spare : stock, *d_ptr);
-  if (has_copies && gate.is_within_reach()) {
-    statement_.copied_values = d_ptr->values;
-    restore_raw_data(d_ptr->values, spare->values);
-  }
-  if (!succeeded) gives_up(borrow);
-  return succeeded;
-}
-
-template <typename Pointer>
-bool ForwardingResult::forward_sql(Borrow& borrow, Pointer member) {
-  Result schema = borrow.load_latest_schema(utf8_sql_);
-  const bool succeeded = forward(borrow, member, borrow.sendable(sql_));
-  // A worker that was left behind has the connection, which closing the probe would touch.
-  if (schema && !borrow.gate().is_within_reach()) borrow.store().abandon(std::move(schema));
-  return succeeded;
-}
-
-Borrow* ForwardingResult::begin(const QString& sql, Contact contact) {
-  forget_rows();
-  d_ptr->active = false;
-  d_ptr->idx = QSql::BeforeFirstRow;
-  if (sql != sql_) {
-    sql_ = sql;
-    utf8_sql_ = sql.toStdString();
-  }
-  if (owner_ == nullptr) {
-    d_ptr->error = connection_returned();
-    return nullptr;
-  }
-  Borrow* borrow = owner_->borrow_for(utf8_sql_, d_ptr->error, contact);
-  if (borrow == nullptr) return nullptr;
-  driver_kind_ = borrow->driver_kind();
-  relabels_times_ = borrow->has_utc_session();
-  spent_ = {};
-  return borrow;
-}
-
-bool ForwardingResult::end(Borrow& borrow, bool succeeded) {
-  const integration::SqlTraits traits =
-      borrow.statement_ran(utf8_sql_, succeeded ? nullptr : &d_ptr->error, statement_.result);
-  statement_.may_have_more_results = !traits.is_preparable;
-  if (succeeded) return true;
-  statement_.keepable = false;
-  owner_->note_failure(utf8_sql_);
-  return false;
-}
-
-bool ForwardingResult::reset(const QString& sql) {
-  Borrow* borrow = begin(sql);
-  if (borrow == nullptr) return false;
-  const Visit visit(borrow->link());
-  if (statement_.is_prepared()) put_away(*borrow, Waiting::allowed);
-  // Only QPSQL remembers what was prepared before.
-  if (borrow->driver_kind() != Backend::postgres) prepared_sql_.clear();
-  if (!statement_.result) statement_.result = Result(borrow->driver());
-  borrow->statement_starts(utf8_sql_);
-  return end(*borrow, forward_sql(*borrow, &Member::reset));
-}
-
-bool ForwardingResult::savePrepare(const QString& sql) {
-  prepared_sql_.clear();
-  Borrow* borrow = owner_ != nullptr ? owner_->borrow() : nullptr;
-  const bool is_kept = borrow != nullptr && !statement_.result && can_reuse_on(*borrow) &&
-                       borrow->store().has_current(sql);
-  borrow = begin(sql, is_kept ? Contact::none : Contact::expected);
-  if (borrow == nullptr || !prepare_on(*borrow, Kept::welcome)) return false;
-  prepared_sql_ = sql;
-  return true;
-}
-
-bool ForwardingResult::can_reuse_on(const Borrow& borrow) const {
-  return !borrow.gate().refusal() && borrow.can_reuse_statements() && reads_question_marks(*d_ptr);
-}
-
-bool ForwardingResult::prepare_on(Borrow& borrow, Kept kept) {
-  put_away(borrow, Waiting::allowed);
-  const bool can_reuse = can_reuse_on(borrow);
-  if (can_reuse && kept == Kept::welcome) statement_ = borrow.store().take(sql_);
-  if (statement_.reused) {
-    statement_.parse.restore(*d_ptr);
-    return true;
-  }
-  const Visit visit(borrow.link());
-  put_away(borrow, Waiting::allowed);  // An outdated one.
-  statement_.result = Result(borrow.driver());
-  const bool prepared = forward_sql(borrow, &Member::savePrepare);
-  const integration::SqlTraits traits = integration::traits_of(borrow.lease(), utf8_sql_);
-  // Some of SQLite's PRAGMAs take effect as they are prepared.
-  if (!prepared || (traits.changes_state && borrow.driver_kind() == Backend::sqlite)) {
-    borrow.statement_starts(utf8_sql_);
-    if (!end(borrow, prepared)) return false;
-  }
-  statement_.sql = sql_;
-  if (can_reuse && traits.is_preparable) {
-    borrow.gate().pass_here([&] { return borrow.store().consider(statement_, *d_ptr); });
-  }
-  return true;
-}
-
-// Prepares once more, unseen, and keeps the bound values.
-bool ForwardingResult::prepare_for_run(Borrow& borrow, Kept kept) {
-  const auto bound = std::tuple(d_ptr->values, d_ptr->types, d_ptr->indexes, d_ptr->binds);
-  const bool prepared = prepare_on(borrow, kept);
-  std::tie(d_ptr->values, d_ptr->types, d_ptr->indexes, d_ptr->binds) = bound;
-  return prepared;
-}
-
-// Whether a kept statement has failed before it ran, because its tables have changed.
-bool ForwardingResult::is_outdated(Borrow& borrow) {
-  if (!statement_.reused || borrow.driver_kind() != Backend::postgres) return false;
-  const QString state = d_ptr->error.nativeErrorCode();
-  if (state == u"26000") {                            // Someone has deallocated them.
-    state_of(statement_.result).sqldriver = nullptr;  // Or it would try to, and warn.
-    statement_ = {};
-    borrow.store().forget_statements();
-    return true;
-  }
-  const bool in_routine = d_ptr->error.databaseText().contains(u"\nCONTEXT:");
-  return !in_routine && (state == u"0A000" || state.startsWith(u"42"));
-}
-
-bool ForwardingResult::exec() {
-  Borrow* borrow = begin(prepared_sql_.isNull() ? sql_ : prepared_sql_);
-  if (borrow == nullptr) return false;
-  // The known drivers have no use for a thread but for notifications, and then stay in it.
-  std::optional<Visit> visit;
-  if (driver_kind_ == Backend::other) visit.emplace(borrow->link());
-  if (prepared_sql_.isNull()) {
-    if (!statement_.result) statement_.result = Result(borrow->driver());
-  } else if (!statement_.is_prepared() && !prepare_for_run(*borrow, Kept::welcome)) {
-    return false;
-  }
-  if (statement_.reused && !(statement_.takes(d_ptr->values) && borrow->can_reuse_statements())) {
-    statement_.keepable = statement_.keepable && statement_.takes(d_ptr->values);
-    if (!prepare_for_run(*borrow, Kept::refused)) return false;
-  }
-  if (statement_.keepable && !statement_.takes(d_ptr->values))
-    borrow->store().give_up_on(statement_);
-  if (relabels_times_ && borrow->driver_kind() == Backend::mysql) convert_to_utc(d_ptr->values);
-
-  borrow->statement_starts(utf8_sql_);
-  bool succeeded = forward<Values::sent>(*borrow, &Member::exec);
-  if (!succeeded && is_outdated(*borrow)) {
-    statement_.keepable = false;
-    d_ptr->error = QSqlError();
-    if (!prepare_for_run(*borrow, Kept::refused)) return false;
-    succeeded = forward<Values::sent>(*borrow, &Member::exec);
-  }
-  statement_.value_count = d_ptr->values.size();
-  return end(*borrow, succeeded);
-}
-
-bool ForwardingResult::execBatch(bool as_columns) {
-  Borrow* borrow = begin(prepared_sql_.isNull() ? sql_ : prepared_sql_);
-  if (borrow == nullptr) return false;
-  const Visit visit(borrow->link());
-  if (prepared_sql_.isNull()) {
-    if (!statement_.result) statement_.result = Result(borrow->driver());
-  } else if ((!statement_.is_prepared() || statement_.reused) &&
-             !prepare_for_run(*borrow, Kept::refused)) {
-    return false;
-  }
-  statement_.keepable = false;
-  if (relabels_times_ && borrow->driver_kind() == Backend::mysql) convert_to_utc(d_ptr->values);
-  borrow->statement_starts(utf8_sql_);
-  return end(*borrow, forward<Values::sent>(*borrow, &Member::execBatch, as_columns));
-}
-
-bool ForwardingResult::nextResult() {
-  if (!statement_.result) {
-    d_ptr->error = connection_returned();
-    return false;
-  }
-  Borrow& borrow = *owner_->borrow();
-  borrow.make_way();
-  const Visit visit(borrow.link());
-  const bool had_error = d_ptr->error.isValid();
-  if (owner_->hasFeature(QSqlDriver::MultipleResultSets)) forget_rows();
-  if (forward(borrow, &Member::nextResult)) return true;
-  if (!had_error) borrow.reading_ended(d_ptr->error, statement_.result);
-  return false;
 }
 
 void ForwardingResult::detachFromResultSet() {

@@ -25,21 +25,25 @@ class ForwardingResult final : public QSqlResult {
   // The driver is going.
   void orphan();
 
-  [[nodiscard]] QVariant handle() const override {
-    return can_read_stock() ? statement_.result.handle() : QVariant();
-  }
+  [[nodiscard]] QVariant handle() const override;
 
  private:
-  // forwarding_result.cc: running statements.
+  // forwarding_result.cc: letting go of the stock result.
+  void detachFromResultSet() override;
+  void setNumericalPrecisionPolicy(QSql::NumericalPrecisionPolicy policy) override;
+  void setLastError(const QSqlError& error) override;
+
+  void put_away(Borrow& borrow, Waiting waiting);
+  // Fails with the gate's refusal, if there is one.
+  bool gives_up(Borrow& borrow);
+
+  // forwarding_statements.cc: running statements.
   bool reset(const QString& sql) override;
   bool savePrepare(const QString& sql) override;
   bool prepare(const QString& sql) override { return savePrepare(sql); }
   bool exec() override;
   bool execBatch(bool as_columns) override;
   bool nextResult() override;
-  void detachFromResultSet() override;
-  void setNumericalPrecisionPolicy(QSql::NumericalPrecisionPolicy policy) override;
-  void setLastError(const QSqlError& error) override;
 
   enum class Kept : std::uint8_t { welcome, refused };
   Borrow* begin(const QString& sql, Contact contact = Contact::expected);
@@ -54,9 +58,6 @@ class ForwardingResult final : public QSqlResult {
   bool forward(Borrow& borrow, Pointer member, const Args&... args);
   template <typename Pointer>
   bool forward_sql(Borrow& borrow, Pointer member);
-  void put_away(Borrow& borrow, Waiting waiting);
-  // Fails with the gate's refusal, if there is one.
-  bool gives_up(Borrow& borrow);
 
   // forwarding_rows.cc: reading rows.
   bool fetch(int row) override;
@@ -90,7 +91,7 @@ class ForwardingResult final : public QSqlResult {
   std::string utf8_sql_;  // and as the pool takes it.
   Backend driver_kind_ = Backend::other;
   bool relabels_times_ = false;
-  Spent spent_{};
+  Spent spent_{};  // By the latest statement, with all that was done for it.
 
   SavedRows::Reading reading_;
   mutable QSqlRecord columns_;     // Once someone has asked.

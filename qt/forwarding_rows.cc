@@ -46,6 +46,13 @@ bool ForwardingResult::can_read_stock() const {
          (driver_kind_ != Backend::other || owner_->borrow()->gate().is_within_reach());
 }
 
+// QPSQL's is a PGresult. The others' lead to the connection, or run statements themselves.
+QVariant ForwardingResult::handle() const {
+  if (!can_read_stock()) return {};
+  if (driver_kind_ != Backend::postgres) owner_->borrow()->lend_handle();
+  return statement_.result.handle();
+}
+
 template <typename Call>
 bool ForwardingResult::step_through_gate(int row, Call call) {
   Borrow& borrow = *owner_->borrow();
@@ -53,8 +60,8 @@ bool ForwardingResult::step_through_gate(int row, Call call) {
   Spent on_old_rows{};  // A model may go over them for days.
   Spent& spent = row > reading_.furthest && driver_kind_ != Backend::other ? spent_ : on_old_rows;
   // An SQLite statement that has begun can be interrupted, and a worker costs a hundred rows.
-  const bool found = borrow.reads_on_worker(d_ptr->forwardOnly)
-                         ? borrow.gate().pass_on_worker(call)
+  const bool found = borrow.reads_on_worker(statement_.has_forward_cursor)
+                         ? borrow.pass_on_worker(statement_.result, call, spent)
                          : borrow.gate().pass_here(call, spent);
   if (!found) gives_up(borrow);
   return found;

@@ -18,10 +18,10 @@ void Gate::validate() {
   integration::validate(*lease_);
 }
 
-bool Gate::run_on_worker(std::function<void()> job) {
+bool Gate::run_on_worker(std::function<void()> job, Spent& spent) {
   if (refusal_) return false;
   held_state_ = holds_state();
-  if (integration::run_in_time_on_worker(*lease_, std::move(job))) return true;
+  if (integration::run_in_time_on_worker(*lease_, std::move(job), spent)) return true;
   shut();
   return false;
 }

@@ -51,17 +51,22 @@ class Gate {
         },
         spent);
   }
-  // For these two, `call` must own all that it touches but the connection's objects.
+  // For the rest, `call` must own all that it touches but the connection's objects.
   template <typename Call>
-  auto pass_on_worker(Call call) {
+  auto pass_on_worker(Call call, Spent& spent) {
     using Answer = std::invoke_result_t<Call&>;
     const auto job = std::make_shared<std::pair<Call, Answer>>(std::move(call), Answer());
-    return run_on_worker([job] { job->second = job->first(); }) ? std::move(job->second) : Answer();
+    return run_on_worker([job] { job->second = job->first(); }, spent) ? std::move(job->second)
+                                                                       : Answer();
+  }
+  template <typename Call>
+  auto pass(Call call, Spent& spent) {
+    return needs_worker() ? pass_on_worker(std::move(call), spent) : pass_in_place(call, spent);
   }
   template <typename Call>
   auto pass(Call call) {
     Spent spent{};
-    return needs_worker() ? pass_on_worker(std::move(call)) : pass_in_place(call, spent);
+    return pass(std::move(call), spent);
   }
 
   // What every call fails with from now on, if the connection has been given up.
@@ -84,7 +89,7 @@ class Gate {
   void validate();
 
  private:
-  bool run_on_worker(std::function<void()> job);
+  bool run_on_worker(std::function<void()> job, Spent& spent);
   void shut();
 
   Lease* lease_;

@@ -1,92 +1,19 @@
-// install.cc: install(), its pools, and the driver whose open() borrows from them.
+// install.cc: install(), and the driver whose open() borrows from an installation.
 #include <QCoreApplication>
+#include <QMap>
 #include <QStringList>
-#include <algorithm>
-#include <atomic>
-#include <map>
 #include <mutex>
-#include <thread>
 
+#include "drivers/qtsql/fork_lock.h"
 #include "lumapool/qt.h"
 #include "qt/driver_names.h"
 #include "qt/forwarding_driver.h"
-#include "qt/site.h"
+#include "qt/installation.h"
 
 namespace lumapool::qt {
 namespace {
 
 constexpr int no_small_cap = 10'000;
-// An application may open thousands of files in turn, or be given many wrong passwords.
-constexpr std::ptrdiff_t most_unused_sites = 16;
-
-using Sites = std::vector<std::shared_ptr<Site>>;
-
-// One driver's settings and pools.
-class Installation {
- public:
-  Installation(Config config, std::optional<int> dropped_cap)
-      : config_(std::move(config)), dropped_cap_(dropped_cap) {}
-
-  std::shared_ptr<Site> site_for(const Address& address) {
-    const std::scoped_lock lock(mutex_);
-    const auto known = std::ranges::find(sites_, address, &Site::address);
-    if (known != sites_.end()) {
-      std::rotate(sites_.begin(), known, known + 1);
-      return sites_.front();
-    }
-    std::ptrdiff_t spared = 0;
-    std::erase_if(sites_, [&](const std::shared_ptr<Site>& site) {
-      const bool goes = site.use_count() == 1 && ++spared > most_unused_sites;
-      if (goes) close_in_background(site->pool());
-      return goes;
-    });
-    Config config = config_;
-    if (++made_ > 1) config.pool_name += "-" + std::to_string(made_);
-    return *sites_.insert(sites_.begin(),
-                          std::make_shared<Site>(address, std::move(config), dropped_cap_));
-  }
-
-  void forget(const std::shared_ptr<Site>& site) {
-    const std::scoped_lock lock(mutex_);
-    std::erase(sites_, site);
-  }
-
-  [[nodiscard]] Sites sites() const {
-    const std::scoped_lock lock(mutex_);
-    return sites_;
-  }
-
-  void end() {
-    ended_ = true;
-    for (const std::shared_ptr<Site>& site : sites()) {
-      forget(site);
-      site->pool()->close();
-    }
-    std::unique_lock lock(mutex_);
-    const auto closing = std::exchange(closing_, {});
-    lock.unlock();
-    for (const std::weak_ptr<Pool>& pool : closing) {
-      if (const std::shared_ptr<Pool> unfinished = pool.lock()) unfinished->close();
-    }
-  }
-  [[nodiscard]] bool has_ended() const { return ended_; }
-
- private:
-  // A pool waits for its connections to close, and open() must not.
-  void close_in_background(const std::shared_ptr<Pool>& pool) {
-    std::erase_if(closing_, [](const std::weak_ptr<Pool>& each) { return each.expired(); });
-    closing_.push_back(pool);
-    std::thread([pool] { pool->close(); }).detach();
-  }
-
-  const Config config_;
-  const std::optional<int> dropped_cap_;
-  std::atomic<bool> ended_{false};
-  mutable std::mutex mutex_;  // Guards the rest.
-  Sites sites_;               // The latest opened first.
-  std::vector<std::weak_ptr<Pool>> closing_;
-  int made_ = 0;
-};
 
 class InstalledDriver final : public ForwardingDriver {
  public:
@@ -116,7 +43,7 @@ class InstalledDriver final : public ForwardingDriver {
     site_ = installation_->site_for(address_);
     try {
       return site_->acquire();
-    } catch (const PoolClosedError&) {  // By the application, or in the parent of this process.
+    } catch (const PoolClosedError&) {  // By the application.
       installation_->forget(site_);
       site_ = installation_->site_for(address_);
       return site_->acquire();
@@ -148,12 +75,30 @@ class InstalledDriver final : public ForwardingDriver {
 
 struct Installations {
   std::mutex mutex;  // Guards the map.
-  std::map<QString, std::shared_ptr<Installation>> by_driver;
+  QMap<QString, std::shared_ptr<Installation>> by_driver;
 };
 
 Installations& installations() {
   static Installations& instance = *new Installations;  // Outlives a static QSqlDatabase.
   return instance;
+}
+
+std::mutex& installations_mutex() { return installations().mutex; }
+
+void prepare_for_forks() {
+  drivers::qtsql::lock_for_forks<installations_mutex>();
+  pthread_atfork(nullptr, nullptr, [] {
+    for (const auto& installation : std::as_const(installations().by_driver))
+      installation->abandon_pools();
+  });
+}
+Q_CONSTRUCTOR_FUNCTION(prepare_for_forks)
+
+QSqlDriver* installed_driver(const QString& driver) {
+  std::unique_lock lock(installations().mutex);
+  std::shared_ptr<Installation> installation = installations().by_driver.value(driver);
+  lock.unlock();
+  return installation ? new InstalledDriver(driver, std::move(installation)) : nullptr;
 }
 
 auto all_installations() {
@@ -164,7 +109,7 @@ auto all_installations() {
 // A routine that is added now runs after all others, and so after Qt has closed its databases.
 void application_ends() {
   qAddPostRoutine([] {
-    for (const auto& [driver, installation] : all_installations()) uninstall(driver);
+    for (const QString& driver : all_installations().keys()) uninstall(driver);
   });
 }
 
@@ -196,9 +141,9 @@ void install_with(const QString& driver, Config config, std::optional<int> dropp
   const auto installation =
       std::make_shared<Installation>(for_install(driver, std::move(config)), dropped_cap);
   uninstall(driver);
+  set_driver_factory(driver, installed_driver);
   const std::scoped_lock lock(installations().mutex);
   installations().by_driver[driver] = installation;
-  set_driver_factory(driver, [=] { return new InstalledDriver(driver, installation); });
   qRemovePostRoutine(application_ends);
   qAddPostRoutine(application_ends);
 }
@@ -226,15 +171,14 @@ void install(const QString& driver, Config config, ExactSizes /*tag*/) {
 
 void uninstall(const QString& driver) {
   std::unique_lock lock(installations().mutex);
-  const auto installed = installations().by_driver.extract(driver);
-  set_driver_factory(driver, nullptr);
+  const auto installed = installations().by_driver.take(driver);
   lock.unlock();
-  if (installed) installed.mapped()->end();
+  if (installed) installed->end();
 }
 
 std::vector<std::shared_ptr<Pool>> installed_pools() {
   std::vector<std::shared_ptr<Pool>> pools;
-  for (const auto& [driver, installation] : all_installations()) {
+  for (const auto& installation : all_installations()) {
     for (const std::shared_ptr<Site>& site : installation->sites()) pools.push_back(site->pool());
   }
   return pools;

@@ -40,7 +40,8 @@ struct Statement {
   [[nodiscard]] bool takes(const QVariantList& values) const;
 
   Result result;
-  QString sql;  // As the application gave it, once it is prepared.
+  QString sql;                      // As the application gave it, once it is prepared.
+  bool has_forward_cursor = false;  // As the query asked when it gave the driver its SQL.
   bool may_have_more_results = false;
   QVariantList copied_values{};  // Of raw data. SQLite reads them until its last row.
 

@@ -126,8 +126,14 @@ bool run_in_time(Lease& lease, detail::FunctionRef<void()> call, std::chrono::na
 }
 
 bool run_in_time_on_worker(Lease& lease, std::function<void()> call) {
+  std::chrono::nanoseconds spent{};
+  return run_in_time_on_worker(lease, std::move(call), spent);
+}
+
+bool run_in_time_on_worker(Lease& lease, std::function<void()> call,
+                           std::chrono::nanoseconds& spent) {
   detail::Connection& connection = detail::connection_of(lease);
-  return connection.is_within_reach() && connection.run_foreign_anywhere(std::move(call));
+  return connection.is_within_reach() && connection.run_foreign_anywhere(std::move(call), spent);
 }
 
 bool belongs_to_transaction(const Lease& lease) {

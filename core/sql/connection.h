@@ -54,7 +54,7 @@ class Connection {
   // These make a call on the raw handle, and are false if it passed its deadline and the connection
   // was dropped. `spent` is what its statement has taken so far. TimeLimit has the contracts.
   bool run_foreign(FunctionRef<void()> call, Duration& spent);
-  bool run_foreign_anywhere(std::function<void()> call);
+  bool run_foreign_anywhere(std::function<void()> call, Duration& spent);
   [[nodiscard]] bool has_time_limit() const;
 
   [[nodiscard]] Link& link() const { return executor_->link(); }

@@ -30,10 +30,12 @@ bool Connection::run_foreign(FunctionRef<void()> call, Duration& spent) {
   return false;
 }
 
-bool Connection::run_foreign_anywhere(std::function<void()> call) {
+bool Connection::run_foreign_anywhere(std::function<void()> call, Duration& spent) {
+  const TimePoint start = monotonic_now();
   try {
-    time_limit_.run_anywhere(foreign_deadline(monotonic_now(), Duration::zero()),
+    time_limit_.run_anywhere(foreign_deadline(start, spent),
                              [call = std::move(call)](Executor& /*kept alive*/) { call(); });
+    spent += monotonic_now() - start;
     return true;
   } catch (const TimeoutError&) {
     host_.on_connection_lost(Evidence::silence);

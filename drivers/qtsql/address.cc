@@ -20,23 +20,36 @@ QString part(std::string_view text) { return text.empty() ? QString() : QString:
   throw Failure(LUMAPOOL_ERROR_CONFIG, why.toStdString());
 }
 
-// QMYSQL would only warn of an option that it does not know, and connect without it.
-void check_mysql_option(const QString& name, const QString& value) {
-  const bool asks_for_tls =
-      (name == u"MYSQL_OPT_SSL_VERIFY_SERVER_CERT" || name == u"MYSQL_OPT_SSL_MODE") &&
-      !QStringList{"0", "FALSE", "DISABLED", "PREFERRED"}.contains(value.toUpper());
-  if (asks_for_tls) {
+// Whether every build of this Qt heeds an option about TLS, or it asks for nothing.
+bool is_reliable_for_tls(const QString& name, const QString& value) {
+  QStringList known{"CLIENT_SSL", "SSL_CA", "SSL_CAPATH", "SSL_CERT", "SSL_CIPHER", "SSL_KEY"};
+#if QT_VERSION >= QT_VERSION_CHECK(6, 5, 0)
+  known << "MYSQL_OPT_SSL_CRL" << "MYSQL_OPT_SSL_CRLPATH" << "MYSQL_OPT_TLS_VERSION";
+#endif
+  if (name != u"MYSQL_OPT_SSL_VERIFY_SERVER_CERT" && name != u"MYSQL_OPT_SSL_MODE") {
+    return known.contains(name);
+  }
+  return QStringList{"0", "FALSE", "DISABLED", "PREFERRED"}.contains(value.toUpper());
+}
+
+// The option's name as every Qt spells it. QMYSQL would only warn of one that it does not know, and
+// connect without it.
+QString mysql_name(const QString& name, const QString& value) {
+  const QString unprefixed = QString(name).replace("MYSQL_OPT_SSL_", "SSL_");
+  if (is_reliable_for_tls(unprefixed, value)) return unprefixed;
+  if (name.contains(u"SSL", Qt::CaseInsensitive) || name.contains(u"TLS", Qt::CaseInsensitive)) {
+    if (is_reliable_for_tls(name, value)) return name;
     refuse("QMYSQL ignores " + name +
-           " in some versions and builds. SSL_CA=FILE requires TLS and checks the certificate's "
-           "signer; to check its host name too, use a mariadb:// URL");
+           ", at least in some versions and builds. SSL_CA=FILE requires TLS and checks the "
+           "certificate's signer; to check its host name too, use a mariadb:// URL");
   }
   if (name == u"MYSQL_OPT_RECONNECT") {
     refuse("MYSQL_OPT_RECONNECT would lose transactions unnoticed; the pool reconnects by itself");
   }
-  if (!name.startsWith(u"CLIENT_") && !name.startsWith(u"MYSQL_") && !name.startsWith(u"SSL_") &&
-      name != u"UNIX_SOCKET") {
+  if (!name.startsWith(u"CLIENT_") && !name.startsWith(u"MYSQL_") && name != u"UNIX_SOCKET") {
     refuse("QMYSQL has no connect option '" + name + "'; Qt's are named like SSL_CA");
   }
+  return name;
 }
 
 QString option(const QString& name, QString value, bool for_libpq) {
@@ -63,8 +76,8 @@ void read_server(const lumapool_connect_request& request, Address& address) {
   if (is_psql) options << "connect_timeout=" + seconds;
   if (is_mysql) options << "MYSQL_OPT_CONNECT_TIMEOUT=" + seconds << "CLIENT_FOUND_ROWS";
   for (const auto& [name, value] : url.options) {
-    if (is_mysql) check_mysql_option(part(name), part(value));
-    options << option(part(name), part(value), is_psql);
+    const QString spelled = is_mysql ? mysql_name(part(name), part(value)) : part(name);
+    options << option(spelled, part(value), is_psql);
   }
   address.options = options.join(u';');
 }

@@ -10,6 +10,7 @@
 #include <shared_mutex>
 
 #include "drivers/common/failure.h"
+#include "drivers/qtsql/fork_lock.h"
 
 namespace lumapool::drivers::qtsql {
 namespace {
@@ -32,6 +33,10 @@ Life& life() {
   static Life& instance = *new Life;
   return instance;
 }
+
+std::shared_mutex& life_mutex() { return life().mutex; }
+void lock_life_for_forks() { lock_for_forks<life_mutex>(); }
+Q_CONSTRUCTOR_FUNCTION(lock_life_for_forks)
 
 void application_ends() {
   std::unique_lock lock(life().mutex);

@@ -67,10 +67,12 @@ class Client {
   virtual lumapool_reset_outcome reset(std::uint32_t borrower_did);
   virtual lumapool_transaction_state transaction_state() { return LUMAPOOL_TRANSACTION_UNKNOWN; }
   virtual void cancel() {}
-  // link.h has the contracts of these three.
+  // link.h has the contracts of these four.
   [[nodiscard]] virtual bool buffers_rows(bool /*forward_only*/) const { return false; }
   [[nodiscard]] virtual bool can_heed_cancel() const { return false; }
   virtual void heed_cancel(bool /*on*/) {}
+  virtual void set_running(const QSqlResult* /*result*/) {}
+  // Whether close() would fail while a result has rows to come.
   [[nodiscard]] virtual bool closes_after_statements() const { return false; }
   virtual void close() { driver_->close(); }
 

@@ -60,6 +60,7 @@ Connection::~Connection() {
 void Connection::close() noexcept {
   if (std::exchange(closed_, true)) return;
   const Visit visit(*this);
+  if (tenant && client_->closes_after_statements()) tenant->close_results();
   client_->close();
 }
 

@@ -58,6 +58,7 @@ class Connection : public Link {
   }
   [[nodiscard]] bool can_heed_cancel() const final { return client_->can_heed_cancel(); }
   void heed_cancel(bool on) final { client_->heed_cancel(on); }
+  void set_running(const QSqlResult* result) final { client_->set_running(result); }
   bool attach() final;
   void detach() final;
   void read_rest() noexcept final;

@@ -29,7 +29,7 @@ class Forwarded {
 
   // From now on they are those of this driver. Returns the name of one that it lacks, or null.
   const char* find_in(const QSqlDriver& driver) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(creation_mutex());
     for (Slot* slot = first_; slot != nullptr; slot = slot->next) {
       if (slot->address != nullptr) continue;
       void* found = client_function(driver, slot->name);
@@ -45,7 +45,6 @@ class Forwarded {
   }
 
  private:
-  std::mutex mutex_;
   Slot* first_ = nullptr;
 };
 

@@ -55,6 +55,9 @@ class Link {
   [[nodiscard]] virtual bool can_heed_cancel() const = 0;
   // On for one call, and then off. It displaces what a raw handle's user has hooked into SQLite.
   virtual void heed_cancel(bool on) = 0;
+  // Names the result whose call the pool's cancel is to stop on QODBC, or null. During the call,
+  // the result may get its first statement handle, but no other.
+  virtual void set_running(const QSqlResult* result) = 0;
 
   // The driver lives in no thread. attach() pulls it into the calling one, and says if it did.
   virtual bool attach() = 0;

@@ -8,7 +8,6 @@
 
 #include "drivers/mariadb/statement.h"
 #include "drivers/qtsql/application.h"
-
 #include "drivers/qtsql/native_statement.h"
 #include "drivers/qtsql/stock_driver.h"
 

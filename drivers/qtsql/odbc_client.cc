@@ -2,6 +2,8 @@
 //
 // QODBC drops SQLSTATEs and the fractions of times, and knows nothing of what hangs or crashes each
 // ODBC driver, so the pool's own statements go past it.
+#include <mutex>
+
 #include "drivers/odbc/statement.h"
 #include "drivers/qtsql/libraries_of_qt.h"
 #include "drivers/qtsql/native_statement.h"
@@ -75,7 +77,17 @@ class OdbcClient final : public Client {
   lumapool_transaction_state transaction_state() override {
     return connection_->transaction_state();
   }
-  void cancel() override { connection_->cancel(); }
+  void set_running(const QSqlResult* result) override {
+    const std::scoped_lock lock(running_mutex_);
+    running_ = result;
+  }
+  // QODBC allocates the handle within the call that runs direct SQL, so it is asked for only now.
+  void cancel() override {
+    connection_->cancel();
+    const std::scoped_lock lock(running_mutex_);
+    if (running_ == nullptr) return;
+    if (SQLHSTMT statement = pointer_in(running_->handle())) SQLCancel(statement);
+  }
   [[nodiscard]] bool buffers_rows(bool forward_only) const override {
     return buffered_ == Buffered::all || (buffered_ == Buffered::scrollable && !forward_only);
   }
@@ -99,6 +111,8 @@ class OdbcClient final : public Client {
  private:
   std::unique_ptr<odbc::Connection> connection_;
   Buffered buffered_ = buffered_results(connection_->link());
+  std::mutex running_mutex_;  // Guards the next.
+  const QSqlResult* running_ = nullptr;
 };
 
 }  // namespace

@@ -138,6 +138,27 @@ TEST_F(Qtsql, OptionsThatQtWouldDropOrSplitAreRefused) {
   }
 }
 
+TEST_F(Qtsql, EverySpellingOfACheckOfTheHostsNameIsRefused) {
+  for (const char* option :
+       {"MYSQL_OPT_SSL_VERIFY_SERVER_CERT=", "MYSQL_OPT_SSL_MODE=SSL_MODE_VERIFY_IDENTITY",
+        "CLIENT_SSL_VERIFY_SERVER_CERT=1", "SSL_VERIFY_SERVER_CERT=TRUE",
+        "SSL_MODE=VERIFY_IDENTITY", "ssl-mode=verify_identity",
+        "MYSQL_OPT_SSL_MODE%20=VERIFY_IDENTITY"}) {
+    Config config = on("qtsql_mariadb");
+    config.url += std::string("?") + option;
+    EXPECT_THAT([&] { Pool{config}; }, ThrowsMessage<ConfigError>(HasSubstr("mariadb:// URL")))
+        << option;
+  }
+}
+
+TEST_F(Qtsql, BothOfQtsNamesForACaRequireTls) {
+  for (const char* option : {"?SSL_CA=ca.pem", "?MYSQL_OPT_SSL_CA=ca.pem"}) {
+    Config config = on("qtsql_mariadb");
+    config.url += option;
+    EXPECT_THROW(Pool{config}, ConnectionError) << option;
+  }
+}
+
 TEST_F(Qtsql, MemoryIsOneDatabaseForEachPoolAndOutlivesItsConnections) {
   for (const char* url : {"qt+sqlite::memory:", "qt+sqlite:file:shop?mode=memory"}) {
     Pool pool({.url = url});

@@ -17,12 +17,13 @@
 
 #include "drivers/common/failure.h"
 #include "drivers/qtsql/application.h"
+#include "drivers/qtsql/fork_lock.h"
 
 namespace lumapool::drivers::qtsql {
 namespace {
 
-// Guards the next map, and QMYSQL's own count of its drivers. Never held while one connects.
-constinit std::mutex creation_mutex;
+void lock_creation_for_forks() { lock_for_forks<creation_mutex>(); }
+Q_CONSTRUCTOR_FUNCTION(lock_creation_for_forks)
 
 std::map<QString, QSqlDriverPlugin*>& loaded_plugins() {
   static auto& loaded = *new std::map<QString, QSqlDriverPlugin*>;  // Outlives static pools.
@@ -79,6 +80,11 @@ std::shared_ptr<QSqlDriver> registered_driver(const QString& name) {
 
 }  // namespace
 
+std::mutex& creation_mutex() {
+  static constinit std::mutex mutex;
+  return mutex;
+}
+
 std::vector<DriverPlugin> driver_plugins() {
   std::vector<DriverPlugin> found;
   for (const QString& folder : QCoreApplication::libraryPaths()) {
@@ -95,7 +101,7 @@ std::vector<DriverPlugin> driver_plugins() {
 }
 
 StockDriver::StockDriver(const QString& name) {
-  const std::scoped_lock lock(creation_mutex);
+  const std::scoped_lock lock(creation_mutex());
   if (QSqlDriverPlugin* plugin = plugin_for(name)) driver_.reset(plugin->create(name));
   if (!driver_) driver_ = registered_driver(name);
 }
@@ -104,7 +110,7 @@ StockDriver::~StockDriver() {
   attach(*driver_);
   driver_->close();
   const std::unique_ptr<QObject> carrier(driver_->parent());  // If it could not be attached.
-  const std::scoped_lock lock(creation_mutex);
+  const std::scoped_lock lock(creation_mutex());
   driver_.reset();
 }
 

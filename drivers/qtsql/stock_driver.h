@@ -3,6 +3,7 @@
 
 #include <QSqlDriver>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "drivers/qtsql/address.h"
@@ -16,6 +17,10 @@ struct DriverPlugin {
 
 // In the order in which Qt would try them. Nothing is loaded.
 std::vector<DriverPlugin> driver_plugins();
+
+// Guards the loaded plugins, the functions found in them, and QMYSQL's own count of its drivers.
+// Never held while one connects.
+std::mutex& creation_mutex();
 
 class StockDriver {
  public:

@@ -67,7 +67,7 @@ TEST_P(Scoped, WhatOutlivesTheScopeFailsClearly) {
     query.clear();
     EXPECT_FALSE(query.prepare("SELECT 1"));
     EXPECT_FALSE(query.exec("INSERT INTO tally VALUES (1)"));
-    EXPECT_THAT(query.lastError().text().toStdString(), HasSubstr("gone back to its pool"));
+    EXPECT_THAT(text_of(query.lastError()), HasSubstr("gone back to its pool"));
   }
   EXPECT_FALSE(copy.open());
   EXPECT_FALSE(QSqlQuery(copy).exec("INSERT INTO tally VALUES (1)"));
@@ -175,6 +175,14 @@ TEST_P(ScopedOnAServer, ATimestampIsTheSameInstantForQtAndTheVerbs) {
     EXPECT_EQ(pool.query_value<Timestamp>("SELECT at FROM tally WHERE n = ?", hour),
               std::chrono::sys_days(2024y / 3 / 31) + std::chrono::hours(hour) + 30min);
     EXPECT_EQ(ask(db.get(), "SELECT at FROM tally WHERE n = ?", {hour}).toDateTime(), instant);
+    QSqlQuery batch(db.get());
+    ASSERT_TRUE(batch.prepare("INSERT INTO tally VALUES (-1, ?)"));
+    for (const QVariant& column :
+         {QVariant(QVariantList{instant}), QVariant::fromValue(QList{instant})}) {
+      batch.addBindValue(column);
+      ASSERT_TRUE(batch.execBatch());
+    }
+    EXPECT_EQ(ask(db.get(), "SELECT count(*) FROM tally WHERE at = ?", {instant}).toInt(), 3);
   }
 }
 
@@ -208,6 +216,7 @@ TEST_P(ScopedOnAServer, AJoinedQueryLeavesTheRowsOfAVerbAlone) {
     });
   };
   use_amid_rows(false, [](QSqlQuery& query) { query.clear(); });
+  use_amid_rows(false, [](QSqlQuery& query) { query.finish(); });
   use_amid_rows(false, [](QSqlQuery& query) { EXPECT_EQ(query.value("n").toInt(), 1); });
   if (GetParam().driver != u"QPSQL") return;
   // Its forward-only rows end at any other statement, so what was done with half of them is undone.

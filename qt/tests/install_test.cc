@@ -1,7 +1,7 @@
-// install_test.cc: what install() adds to the stock drivers: pooling, cleaning and reconnecting.
-#include <QDateTime>
+// install_test.cc: what install() adds to the stock drivers: pools, and clean connections from
+// them.
 #include <QFile>
-#include <QSqlRecord>
+#include <QSqlResult>
 #include <latch>
 #include <thread>
 
@@ -12,7 +12,6 @@ namespace lumapool::qt {
 namespace {
 
 using namespace std::chrono_literals;
-using test::Backend;
 using testing::HasSubstr;
 
 const Route sqlite{"QSQLITE", test::target("qtsql_sqlite")};
@@ -72,7 +71,7 @@ TEST_P(Installed, AQueryPreparesAgainOnItsDatabasesNextBorrow) {
   db.close();
   const QSqlDatabase someone_else = open(GetParam());
   EXPECT_FALSE(query.exec());
-  EXPECT_THAT(query.lastError().text().toStdString(), HasSubstr("gone back to its pool"));
+  EXPECT_THAT(text_of(query.lastError()), HasSubstr("gone back to its pool"));
   ASSERT_TRUE(db.open());
   ASSERT_TRUE(query.exec() && query.next());
   EXPECT_EQ(query.value(0).toInt(), 42);
@@ -81,59 +80,42 @@ TEST_P(Installed, AQueryPreparesAgainOnItsDatabasesNextBorrow) {
 INSTANTIATE_TEST_SUITE_P(, Installed, routes({"QSQLITE", "QPSQL", "QMYSQL", "QODBC"}),
                          testing::PrintToStringParamName());
 
-class InstalledOnAServer : public Installed {
+// QPSQL's is a PGresult, which has no way back to its connection.
+class WithAStatementsHandle : public Installed {
  protected:
-  static void kill_connections() {
-    GetParam().target.shared_server().kill_connections();
-    // With no socket to watch, a connection is checked only after it has rested.
-    if (!GetParam().target.has_socket) std::this_thread::sleep_for(600ms);
+  static void run_through(const QVariant& handle, const std::string& sql) {
+    void* statement = *static_cast<void* const*>(handle.constData());
+    if (GetParam().driver == u"QSQLITE") {
+      void* connection = loaded<void*(void*)>(libsqlite, "sqlite3_db_handle")(statement);
+      loaded<int(void*, const char*, void*, void*, void*)>(libsqlite, "sqlite3_exec")(
+          connection, sql.c_str(), nullptr, nullptr, nullptr);
+    } else if (GetParam().driver == u"QMYSQL") {
+      loaded<int(void*, const char*, std::size_t)>(
+          "libmariadb.so.3", "mariadb_stmt_execute_direct")(statement, sql.c_str(), sql.size());
+    } else {
+      loaded<short(void*, const char*, int)>("libodbc.so.2", "SQLExecDirect")(
+          statement, sql.c_str(), static_cast<int>(sql.size()));
+    }
   }
 };
 
-TEST_P(InstalledOnAServer, ADeadConnectionIsReplacedBeforeTheNextStatement) {
-  const QSqlDatabase db = open(GetParam());
-  QSqlQuery kept(db);
-  kept.prepare("SELECT 1 + ?");
-  kept.addBindValue(1);
-  ASSERT_TRUE(kept.exec());
-  kill_connections();
-  ASSERT_TRUE(kept.exec() && kept.next()) << kept.lastError().text().toStdString();
-  EXPECT_EQ(kept.value(0).toInt(), 2);
-}
-
-TEST_P(InstalledOnAServer, ADeadConnectionIsReplacedThoughItsStatementWasKept) {
-  const QSqlDatabase db = open(GetParam());
-  ask(db, "SELECT 1 + ?", {1});
-  kill_connections();
-  EXPECT_EQ(ask(db, "SELECT 1 + ?", {2}).toInt(), 3);
-}
-
-TEST_P(InstalledOnAServer, OneThatTookATransactionWithItFailsUntilItIsOpenedAgain) {
+TEST_P(WithAStatementsHandle, TheNextBorrowerFindsNothingOfWhatItDid) {
+  install(GetParam().driver, {.maximum_pool_size = 1});
   QSqlDatabase db = open(GetParam());
-  ASSERT_TRUE(db.transaction());
-  ask(db, "SELECT 1");
-  kill_connections();
+  ask(db, "DROP TABLE IF EXISTS handled");
+  ask(db, "CREATE TABLE handled (n INTEGER)");
+  ASSERT_TRUE(db.open());
   {
     QSqlQuery query(db);
-    EXPECT_FALSE(query.exec("SELECT 1"));
-    EXPECT_THAT(query.lastError().text().toStdString(), testing::Not(HasSubstr("lumapool")));
+    ASSERT_TRUE(query.prepare("DELETE FROM handled") && query.exec());
+    run_through(query.result()->handle(), "CREATE TEMPORARY TABLE scratch (n INTEGER)");
   }
-  EXPECT_FALSE(db.isOpen() && QSqlQuery(db).exec("SELECT 1"));
+  ask(db, "SELECT n FROM scratch");
   ASSERT_TRUE(db.open());
-  EXPECT_EQ(ask(db, "SELECT 7").toInt(), 7);
+  EXPECT_FALSE(QSqlQuery(db).exec("SELECT n FROM scratch"));
 }
 
-TEST_P(InstalledOnAServer, OneThatTookChangedStateWithItIsNotReplaced) {
-  const QSqlDatabase db = open(GetParam());
-  ask(db, "CREATE TEMPORARY TABLE scratch (n INTEGER)");
-  kill_connections();
-  QSqlQuery query(db);
-  EXPECT_FALSE(query.exec("SELECT 1"));
-  EXPECT_THAT(query.lastError().text().toStdString(), testing::Not(HasSubstr("lumapool")));
-  EXPECT_FALSE(db.isOpen() && query.exec("SELECT 1"));
-}
-
-INSTANTIATE_TEST_SUITE_P(, InstalledOnAServer, routes({"QPSQL", "QMYSQL", "QODBC"}),
+INSTANTIATE_TEST_SUITE_P(, WithAStatementsHandle, routes({"QSQLITE", "QMYSQL", "QODBC"}),
                          testing::PrintToStringParamName());
 
 class Install : public Application {
@@ -181,63 +163,6 @@ TEST_F(Install, EachSetOfOptionsHasItsOwnPool) {
     db.close();
   }
   EXPECT_EQ(installed_pools().size(), 2U);
-}
-
-TEST_F(Install, AnOutageFailsQueriesOnlyWhileItLastsButAFailedBeginStaysFailed) {
-  test::PostgresServer server;
-  const QSqlDatabase reader = open(postgres, server.port());
-  QSqlDatabase writer = open(postgres, server.port());
-  server.stop();
-  EXPECT_FALSE(QSqlQuery(reader).exec("SELECT 1"));
-  EXPECT_FALSE(writer.transaction());
-  server.start();
-  EXPECT_EQ(ask(reader, "SELECT 7").toInt(), 7);
-  EXPECT_FALSE(writer.isOpen());
-}
-
-TEST_F(Install, AKeptStatementCostsOneRoundTrip) {
-  test::Proxy proxy(test::shared_postgres().port());
-  QSqlDatabase db = add(postgres, proxy.port());
-  const auto task = [&] {
-    db.open();
-    QSqlQuery query(db);  // Still there at close().
-    query.prepare("SELECT 1 + ?");
-    query.addBindValue(1);
-    EXPECT_TRUE(query.exec());
-    db.close();
-  };
-  task();
-  const std::int64_t before = proxy.round_trips();
-  for (int round = 0; round < 20; ++round) task();
-  EXPECT_LT(proxy.round_trips() - before, 30);
-}
-
-TEST_F(Install, AKeptStatementNeverGivesAWrongValueAfterAnotherProcessAltersItsTable) {
-  const test::Server& server = test::shared_postgres();
-  server.admin("CREATE TABLE altered (n integer, at date); GRANT ALL ON altered TO app");
-  QSqlDatabase db = open(postgres);
-  const char* insert = "INSERT INTO altered (n, at) VALUES (?, ?)";
-  const char* select = "SELECT * FROM altered WHERE n > ?";
-  ask(db, insert, {1, QDate(2024, 1, 1)});
-  ask(db, select, {0});
-  server.admin("ALTER TABLE altered ALTER n TYPE numeric, ALTER at TYPE timestamp");
-  ask(db, insert, {2.5, "2024-01-01 13:45"});
-  EXPECT_EQ(server.admin("SELECT n, at FROM altered WHERE n > 1"), "2.5|2024-01-01 13:45:00");
-  EXPECT_EQ(ask(db, select, {1}), 2.5);
-
-  server.admin("ALTER TABLE altered ADD extra text");
-  ASSERT_TRUE(db.transaction());
-  EXPECT_EQ(ask(db, select, {1}), 2.5);
-  EXPECT_TRUE(db.commit());
-}
-
-TEST_F(Install, KeptStatementsAreBoundedAndSurviveBeingDeallocated) {
-  install("QPSQL", {.statement_cache_size = 4});
-  const QSqlDatabase db = open(postgres);
-  for (int n = 0; n < 20; ++n) ask(db, QString("SELECT %1 + ?").arg(n), {1});
-  EXPECT_EQ(ask(db, "SELECT count(*) FROM pg_prepared_statements").toInt(), 4);
-  ask(db, "DO $$BEGIN EXECUTE 'DEALLOCATE ' || 'ALL'; END$$");
-  EXPECT_EQ(ask(db, "SELECT 19 + ?", {1}).toInt(), 20);
 }
 
 TEST_F(Install, CloseDoesNotWaitForAFrozenServer) {

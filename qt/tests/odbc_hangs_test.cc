@@ -30,7 +30,7 @@ class QodbcOnMariadb : public Application, public testing::WithParamInterface<Ro
     QSqlDatabase db = add({"QODBC", test::target("odbc_mariadb")});
     db.setDatabaseName(db.databaseName() + keywords);
     db.setConnectOptions(options);
-    EXPECT_TRUE(db.open()) << db.lastError().text().toStdString();
+    EXPECT_TRUE(db.open()) << text_of(db.lastError());
     return db;
   }
 };
@@ -72,7 +72,7 @@ TEST_P(QodbcOnMariadb, AProcedureWhoseResultsAreLeftUnread) {
         QSqlQuery query(db);
         query.setForwardOnly(forward_only);
         const auto read_some = [&](bool ran) {
-          EXPECT_TRUE(ran && query.next()) << query.lastError().text().toStdString();
+          EXPECT_TRUE(ran && query.next()) << text_of(query.lastError());
           for (int result = 0; result < skipped; ++result) EXPECT_TRUE(query.nextResult());
         };
         read_some(query.exec("CALL three()"));
@@ -93,8 +93,7 @@ TEST_P(QodbcOnMariadb, AScriptInAJoinedTransactionIsRefused) {
     const Database db(pool, join_transaction);
     QSqlQuery query(db.get());
     EXPECT_FALSE(query.exec("SELECT 1; SELECT 2"));
-    EXPECT_THAT(query.lastError().text().toStdString(),
-                testing::HasSubstr("one statement at a time"));
+    EXPECT_THAT(text_of(query.lastError()), testing::HasSubstr("one statement at a time"));
   });
 }
 

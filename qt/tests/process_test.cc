@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <QSqlRecord>
+#include <semaphore>
+#include <thread>
 
 #include "qt/tests/routes.h"
 
@@ -55,6 +57,72 @@ TEST_P(Forked, TheChildCannotUseOrHarmAnOpenDatabase) {
 
 INSTANTIATE_TEST_SUITE_P(, Forked, routes({"QSQLITE", "QPSQL", "QMYSQL", "QODBC"}),
                          testing::PrintToStringParamName());
+
+// Forks while another thread has stopped in the middle of a call.
+class AmidAnotherThread : public Application {
+ public:
+  // A fork that waits for that thread gets it going again after a while.
+  static void stop_here() {
+    if (!armed.exchange(false)) return;
+    stopped.release();
+    static_cast<void>(forked.try_acquire_for(300ms));
+  }
+
+ protected:
+  static void expect_child_to(const std::function<bool()>& succeed,
+                              const std::function<void()>& other) {
+    armed = true;
+    static_cast<void>(forked.try_acquire());  // Left by a fork that waited.
+    const std::jthread thread(other);
+    stopped.acquire();
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      _exit(succeed() ? 0 : 1);
+    }
+    forked.release();
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+
+ private:
+  static inline std::atomic<bool> armed;
+  static inline std::binary_semaphore stopped{0};
+  static inline std::binary_semaphore forked{0};
+};
+
+TEST_F(AmidAnotherThread, ThatCreatesADriver) {
+  struct SlowDriver : QSqlDriver {
+    SlowDriver() { stop_here(); }
+    [[nodiscard]] bool hasFeature(DriverFeature /*feature*/) const override { return false; }
+    [[nodiscard]] QSqlResult* createResult() const override { return nullptr; }
+    void close() override {}
+    bool open(const QString&, const QString&, const QString&, const QString&, int,
+              const QString&) override {
+      return false;
+    }
+  };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): Qt owns it.
+  QSqlDatabase::registerSqlDriver("QSLOW", new QSqlDriverCreator<SlowDriver>);
+  expect_child_to(
+      [] { return Pool({.url = "qt+sqlite::memory:"}).query_value<int>("SELECT 7") == 7; },
+      [] { EXPECT_THROW(Pool({.url = "qt+slow:shop"}), Error); });
+  QSqlDatabase::registerSqlDriver("QSLOW", nullptr);
+}
+
+TEST_F(AmidAnotherThread, ThatMakesAnInstalledPool) {
+  struct SlowToCopy {
+    SlowToCopy() = default;
+    SlowToCopy(const SlowToCopy& /*other*/) { stop_here(); }
+    void operator()(LogLevel /*level*/, std::string_view /*line*/) const {}
+  };
+  install("QSQLITE", {.on_log = SlowToCopy()});
+  QSqlDatabase db = add({"QSQLITE", test::target("qtsql_sqlite")});
+  QSqlDatabase other = QSqlDatabase::cloneDatabase(db, "other");
+  expect_child_to([&] { return db.open() && QSqlQuery(db).exec("SELECT 1"); },
+                  [&] { EXPECT_TRUE(other.open()); });
+}
 
 void expect_silent_success(const test::Command& command) {
   const test::Process program(command);

@@ -1,6 +1,7 @@
 // routes.h: Qt's drivers, each with a database to reach, and what the tests do with them.
 #pragma once
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <lumapool/qt.h>
 
@@ -50,6 +51,16 @@ inline auto routes(const QStringList& drivers) {
   return testing::ValuesIn(chosen);
 }
 
+inline std::string text_of(const QSqlError& error) { return error.text().toStdString(); }
+
+inline constexpr const char* libsqlite = "libsqlite3.so.0";
+
+// A function of a client library that Qt's driver has loaded.
+template <typename Signature>
+Signature* loaded(const char* library, const char* name) {
+  return reinterpret_cast<Signature*>(dlsym(dlopen(library, RTLD_LAZY | RTLD_NOLOAD), name));
+}
+
 // Runs SQL that must work, and gives its first value.
 inline QVariant ask(const QSqlDatabase& db, const QString& sql, const QVariantList& values = {},
                     std::source_location where = std::source_location::current()) {
@@ -57,8 +68,7 @@ inline QVariant ask(const QSqlDatabase& db, const QString& sql, const QVariantLi
   bool ran = values.isEmpty() ? query.exec(sql) : query.prepare(sql);
   for (const QVariant& value : values) query.addBindValue(value);
   if (ran && !values.isEmpty()) ran = query.exec();
-  if (!ran)
-    ADD_FAILURE_AT(where.file_name(), where.line()) << query.lastError().text().toStdString();
+  if (!ran) ADD_FAILURE_AT(where.file_name(), where.line()) << text_of(query.lastError());
   return query.next() ? query.value(0) : QVariant();
 }
 
@@ -97,7 +107,7 @@ class Application : public testing::Test {
 
   QSqlDatabase open(const Route& route, int port = 0) {
     QSqlDatabase db = add(route, port);
-    EXPECT_TRUE(db.open()) << db.lastError().text().toStdString();
+    EXPECT_TRUE(db.open()) << text_of(db.lastError());
     return db;
   }
 

@@ -81,6 +81,8 @@ LUMAPOOL_API bool run_in_time(Lease& lease, detail::FunctionRef<void()> call,
 /// The same where the pool cannot interrupt. The worker may be left behind, so `call` must own all
 /// that it touches, except the connection.
 LUMAPOOL_API bool run_in_time_on_worker(Lease& lease, std::function<void()> call);
+LUMAPOOL_API bool run_in_time_on_worker(Lease& lease, std::function<void()> call,
+                                        std::chrono::nanoseconds& spent);
 
 /// Whether it is the lease that a transaction has lent to its callback.
 LUMAPOOL_API bool belongs_to_transaction(const Lease& lease);
