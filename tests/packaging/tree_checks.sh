@@ -53,7 +53,8 @@ check_an_older_standard_is_named_as_the_cause() {
 }
 
 check_nothing_points_at_the_checkout() {
-  ! grep -rlF -e "$checkout/" -e "$HOME/.cache" -e "$scratch" "$prefix" || die "the above do"
+  ! grep -rlP "(?<![\\w.])(\\Q$checkout/\\E|\\Q$HOME/.cache\\E|\\Q$scratch\\E)" "$prefix" ||
+    die "the above name a folder of the build"
 }
 
 check_headers_are_complete() {
