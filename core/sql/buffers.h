@@ -10,6 +10,7 @@
 
 #include "lumapool/detail/bind.h"
 #include "lumapool/detail/function_ref.h"
+#include "lumapool/detail/short_text.h"
 
 namespace lumapool::detail {
 
@@ -29,8 +30,7 @@ class ByteStore {
   std::string_view keep(std::string_view bytes) {
     if (bytes.empty()) return "";
     if (bytes.size() > free_.size()) grow(bytes.size());
-    char* copy = std::exchange(free_, free_.subspan(bytes.size())).data();
-    return {copy, bytes.copy(copy, bytes.size())};
+    return copy_text(bytes, std::exchange(free_, free_.subspan(bytes.size())).data());
   }
   Value keep(Value value);
   void clear() {

@@ -23,16 +23,10 @@ bool equal_but_for_case(std::string_view left, std::string_view right) {
 
 }  // namespace
 
-[[gnu::noinline]] std::optional<std::size_t> ColumnIndex::search_and_remember(
-    ColumnNames names, std::string_view name) {
+NamedColumn* ColumnIndex::find(ColumnNames names, std::string_view name) {
   if (slots_.empty()) fill(names);
   const std::optional<std::size_t> found = search(names, name);
-  if (!found) return std::nullopt;
-  Column& column = columns_[*found];
-  column.name = text_of(names[*found]);
-  if (latest_ != nullptr) latest_->next = &column;
-  latest_ = &column;
-  return found;
+  return found ? &columns_[*found] : nullptr;
 }
 
 std::optional<std::size_t> ColumnIndex::search(ColumnNames names, std::string_view name) const {
@@ -48,19 +42,20 @@ std::optional<std::size_t> ColumnIndex::search(ColumnNames names, std::string_vi
     }
     return found;
   };
-  std::size_t column = only(std::equal_to());
+  std::size_t column = only(same_text);
   if (column == vacant) column = only(equal_but_for_case);
   if (column == vacant) return std::nullopt;
   return column;
 }
 
 void ColumnIndex::fill(ColumnNames names) {
-  columns_.assign(names.size(), {});
+  columns_.resize(names.size());
   slots_.assign(std::bit_ceil((4 * names.size()) + 1), vacant);  // Sparse, for short searches.
   for (std::size_t column = 0; column < names.size(); ++column) {
     std::size_t slot = first_slot(text_of(names[column]));
     while (slots_[slot] != vacant) slot = next_slot(slot);
     slots_[slot] = column;
+    columns_[column] = {.name = text_of(names[column]), .position = column};
   }
 }
 

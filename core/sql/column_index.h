@@ -7,33 +7,18 @@
 #include <vector>
 
 #include "core/sql/buffers.h"
+#include "lumapool/detail/read.h"
 
 namespace lumapool::detail {
 
 class ColumnIndex {
  public:
-  // Case matters only if two names differ in nothing else. Throws UsageError if several match.
-  // `names` must be the same until clear().
-  std::optional<std::size_t> find(ColumnNames names, std::string_view name) {
-    if (latest_ == nullptr || latest_->next == nullptr || latest_->next->name != name) {
-      return search_and_remember(names, name);
-    }
-    latest_ = latest_->next;
-    return latest_ - columns_.data();
-  }
-  void clear() {
-    slots_.clear();
-    latest_ = nullptr;
-  }
+  // Case matters only if two names differ in nothing else. Null if none matches, and throws
+  // UsageError if several do. `names` must be the same until clear(), which ends the columns too.
+  NamedColumn* find(ColumnNames names, std::string_view name);
+  void clear() { slots_.clear(); }
 
  private:
-  // A loop asks every row for the same names in the same order.
-  struct Column {
-    std::string_view name;
-    Column* next = nullptr;  // The one that was asked for after it.
-  };
-
-  std::optional<std::size_t> search_and_remember(ColumnNames names, std::string_view name);
   std::optional<std::size_t> search(ColumnNames names, std::string_view name) const;
   void fill(ColumnNames names);
   [[nodiscard]] std::size_t first_slot(std::string_view name) const;
@@ -41,8 +26,7 @@ class ColumnIndex {
 
   // A hash table of positions, made on first use. Names that differ only in case hash alike.
   std::vector<std::size_t> slots_;
-  std::vector<Column> columns_;
-  Column* latest_ = nullptr;
+  std::vector<NamedColumn> columns_;
 };
 
 }  // namespace lumapool::detail

@@ -14,6 +14,8 @@ void Cursor::show_result() {
   const auto& results = buffer_.results();
   names = result_ < results.size() ? ColumnNames(results[result_].names) : ColumnNames();
   by_name_.clear();
+  last_named = nullptr;
+  short_copies = nullptr;
   next_cell_ = 0;
 }
 
@@ -71,9 +73,21 @@ bool Cursor::next_result() {
   return true;
 }
 
+std::optional<std::size_t> Cursor::find_column(std::string_view name) {
+  NamedColumn* column = by_name_.find(names, name);
+  if (column == nullptr) return std::nullopt;
+  if (last_named != nullptr) last_named->next = column;
+  last_named = column;
+  return column->position;
+}
+
 std::string_view Cursor::keep_for_row(std::string_view bytes) const {
-  if (!streams_) return bytes;
-  return views_.keep(bytes);
+  // Only another result can have another width, and by then no view of this one is valid.
+  if (short_copies == nullptr) {
+    short_copies_.resize(names.size());
+    short_copies = short_copies_.data();
+  }
+  return streams_ ? views_.keep(bytes) : bytes;
 }
 
 std::string_view Cell::to_view() const {

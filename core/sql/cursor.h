@@ -3,7 +3,9 @@
 
 #include <array>
 #include <exception>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "core/platform/clock.h"
 #include "core/sql/buffers.h"
@@ -36,9 +38,7 @@ class Cursor : public RowView {
   // False at the end of the current result.
   bool step();
   bool next_result();
-  std::optional<std::size_t> find_column(std::string_view name) {
-    return by_name_.find(names, name);
-  }
+  std::optional<std::size_t> find_column(std::string_view name);
   void close() noexcept;
   [[nodiscard]] bool is_orphaned() const { return connection_ == nullptr; }
   void check_lease() const;
@@ -57,6 +57,7 @@ class Cursor : public RowView {
   Duration budget_{};
   mutable std::array<char, 512> view_space_;  // So that most rows allocate nothing.
   mutable ByteStore views_{view_space_};
+  mutable std::vector<ShortText> short_copies_;
 
   ColumnIndex by_name_;
   ResultBuffer buffer_;

@@ -1,6 +1,7 @@
 // parameters.h: matches a call's arguments to a statement's placeholders.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -40,7 +41,8 @@ class Parameters {
   bool has_copies_ = false;
   std::vector<Value> owned_;
   std::vector<Value> placed_;
-  ByteStore store_;
+  std::array<char, 48> small_space_{};  // For a key or a timestamp.
+  ByteStore store_{small_space_};
 };
 
 }  // namespace lumapool::detail

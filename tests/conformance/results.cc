@@ -1,5 +1,7 @@
 // results.cc: streamed rows, several results, and results that outlive their time.
+#include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "tests/conformance/case.h"
 
@@ -89,6 +91,31 @@ CONFORMANCE(Results, AViewOfARowLastsThroughOtherStatements) {
   }
   EXPECT_EQ(lease.query_all<std::string>("SELECT name FROM lumapool_item WHERE id > 9 ORDER BY id"),
             Names({"item 1", "item 2", "item 1", "item 2"}));
+}
+
+CONFORMANCE(Results, NamesAndViewsOfEveryLengthAreRightInEveryRow) {
+  const std::string letters = "abcdefghijklmnopqrstuvwxyz";
+  std::string sql = "SELECT id";
+  std::vector<std::pair<std::string, std::string>> columns;
+  // Names of one length differ in a single letter, wherever it may stand.
+  for (std::size_t size = 1; size < 20; ++size) {
+    for (const std::size_t odd : std::set{std::size_t{0}, size / 2, size - 1}) {
+      const auto& [name, value] = columns.emplace_back(std::string(size, 'x').replace(odd, 1, "y"),
+                                                       letters.substr(columns.size() % 7, size));
+      sql.append(", '").append(value).append("' AS ").append(name);
+    }
+  }
+  create_items({1, 2, 3, 4, 5, 6});
+  Lease lease = pool().acquire();
+  for (const Row& row : lease.query(sql + " FROM lumapool_item ORDER BY id")) {
+    const int id = row.get<int>(0);
+    if (id % 2 == 1) std::ranges::reverse(columns);
+    std::vector<std::string_view> views;
+    views.reserve(columns.size());
+    for (const auto& [name, value] : columns) views.push_back(row.get<std::string_view>(name));
+    if (id == 4) lease.execute("SELECT 1");
+    for (std::size_t i = 0; i < views.size(); ++i) ASSERT_EQ(views[i], columns[i].second) << id;
+  }
 }
 
 CONFORMANCE(Results, AStatementCanRunInsideItsOwnLoop) {

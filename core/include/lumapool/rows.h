@@ -46,7 +46,7 @@ class LUMAPOOL_API Row {
   /// above, and UsageError if several columns have the name.
   template <typename T>
   [[nodiscard]] T get(std::string_view name) const {
-    return get<T>(column_index(name));
+    return get<T>(find(name));
   }
   /// The whole row as a tuple or plain struct, by position. Throws ConversionError.
   template <typename T>
@@ -72,6 +72,14 @@ class LUMAPOOL_API Row {
   [[nodiscard]] detail::Cell cell(std::size_t column) const {
     if (view_->serial != serial_ || column >= size()) refuse(column);
     return {view_.get(), column};
+  }
+  [[nodiscard]] std::size_t find(std::string_view name) const {
+    detail::NamedColumn*& last = view_->last_named;
+    if (last == nullptr || last->next == nullptr || !detail::same_text(last->next->name, name)) {
+      return column_index(name);
+    }
+    last = last->next;
+    return last->position;
   }
   [[noreturn]] void refuse(std::size_t column) const;
 

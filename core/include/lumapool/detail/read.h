@@ -8,14 +8,26 @@
 #include <utility>
 
 #include "lumapool/detail/kinds.h"
+#include "lumapool/detail/short_text.h"
 
 namespace lumapool::detail {
 
-// The row that a result stands on.
+// A loop asks every row for the same names in the same order.
+struct NamedColumn {
+  std::string_view name;
+  std::size_t position = 0;
+  NamedColumn* next = nullptr;  // The one that was asked for after it.
+};
+
+// The row that a result stands on. Compiled programs look into it, so it grows only at its end.
 struct RowView {
   const Value* cells = nullptr;
   std::span<const lumapool_text> names{};
   std::uint64_t serial = 0;  // Changes whenever the cells stop being valid.
+
+  // These spare a Row's reader the call into the library, which sets them up at the first one.
+  NamedColumn* last_named = nullptr;
+  mutable ShortText* short_copies = nullptr;  // One for each column.
 };
 
 struct LUMAPOOL_API Cell {
@@ -51,6 +63,15 @@ To exact_duration(Cell cell, std::chrono::microseconds duration) {
   cell.fail("would lose a fraction, or overflow, in the std::chrono type asked for");
 }
 
+inline std::string_view read_view(Cell cell) {
+  const Value& value = cell.value();
+  ShortText* copies = cell.row->short_copies;
+  if (value.type < LUMAPOOL_TEXT || value.size > longest_short_text || copies == nullptr) {
+    return Cell(cell).to_view();  // Of a copy, so that the cell itself can stay in registers.
+  }
+  return copy_text({value.data, value.size}, copies[cell.column].data());
+}
+
 template <typename T>
 T read(Cell cell) {
   const Value& value = cell.value();
@@ -72,7 +93,7 @@ T read(Cell cell) {
   } else if constexpr (std::same_as<T, std::string>) {
     return value.type == LUMAPOOL_TEXT ? std::string(value.data, value.size) : cell.to_string();
   } else if constexpr (std::same_as<T, std::string_view>) {
-    return cell.to_view();
+    return read_view(cell);
   } else if constexpr (Bytes<T> && is_instance<T, std::vector>) {
     const std::string_view bytes = cell.to_bytes();
     const auto* first = reinterpret_cast<const typename T::value_type*>(bytes.data());
