@@ -71,7 +71,7 @@ void write_sql_totals(FamilyWriter& out, const SqlTotals& sql) {
   out.counter({"statement_rows_total", "Rows read or changed."}, sql.rows);
   out.counter({"statement_cache_hits_total", "Statements that were still prepared."},
               sql.cache_hits);
-  out.counter({"statement_cache_misses_total", "Statements that were prepared, to be kept."},
+  out.counter({"statement_cache_misses_total", "Statements that could be kept, but were not."},
               sql.cache_misses);
   out.histogram({"transaction_seconds", "How long transactions were open."}, sql.transaction_time);
   constexpr Metric transactions{"transactions_total", "Transactions, by outcome."};

@@ -249,7 +249,7 @@ void Executor::forget_running() {
   if (statement_->state == StateEffect::changes && link_.info().syntax == LUMAPOOL_SYNTAX_MYSQL) {
     cache_.finalize_all();
   }
-  if (!running_->keeps_handle) cache_.finalize(*running_);
+  cache_.end_run(*running_);
   running_ = nullptr;
 }
 

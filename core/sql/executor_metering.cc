@@ -6,7 +6,7 @@ namespace lumapool::detail {
 
 void Executor::start_meter(CachedSql& sql) {
   if (!meter_.is_on()) return;
-  if (sql.keeps_handle) meter_.count_cache(sql.handle != nullptr);
+  if (sql.may_keep) meter_.count_cache(sql.handle != nullptr);
   meter_.start(meter_.figures_of(sql.text, cache_.dialect(), sql.figures));
 }
 

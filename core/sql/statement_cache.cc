@@ -5,6 +5,7 @@
 namespace lumapool::detail {
 namespace {
 
+constexpr std::size_t longest_text_kept_at_once = 4096;
 constexpr std::size_t longest_kept_text = std::size_t{256} * 1024;
 constexpr std::size_t most_bytes = std::size_t{2} * 1024 * 1024;
 
@@ -16,14 +17,17 @@ CachedSql& StatementCache::search(std::string_view text) {
     return recent_.front();
   }
   Analysis analysis = analyze(text, dialect(), config_.stateless_routines);
-  const bool keeps_handle = config_.statement_cache_size > 0 && text.size() <= longest_kept_text &&
-                            analysis.statements.size() == 1 &&
-                            analysis.statements.front().is_preparable;
-  recent_.push_front({std::string(text), std::move(analysis), keeps_handle});
-  by_text_.emplace(recent_.front().text, recent_.begin());
+  const bool may_keep = config_.statement_cache_size > 0 && text.size() <= longest_kept_text &&
+                        analysis.statements.size() == 1 &&
+                        analysis.statements.front().is_preparable;
+  recent_.push_front({std::string(text), std::move(analysis), may_keep});
+  CachedSql& sql = recent_.front();
+  by_text_.emplace(sql.text, recent_.begin());
   bytes_ += text.size();
+  // Long SQL, and more texts than there is room for, tend to be generated and never to come again.
+  sql.keeps_handle = may_keep && text.size() <= longest_text_kept_at_once && !is_overfull();
   has_grown_ = true;
-  return recent_.front();
+  return sql;
 }
 
 void StatementCache::finalize(CachedSql& sql) {

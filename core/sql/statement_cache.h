@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include "core/plugin/link.h"
 #include "core/sql/lexer/analysis.h"
@@ -17,7 +18,8 @@ class Figures;
 struct CachedSql {
   std::string text;
   Analysis analysis;
-  // Whether `handle` stays prepared between runs. Else it is the statement that is running.
+  bool may_keep = false;  // From its second run at the latest.
+  // Whether `handle` stays prepared after this run. Else it is the statement that is running.
   bool keeps_handle = false;
   lumapool_statement* handle = nullptr;
   std::shared_ptr<Figures> figures{};  // Of its fingerprint, while statistics are kept.
@@ -35,6 +37,9 @@ class StatementCache {
   // The same for SQL that runs elsewhere, without a call into the driver.
   CachedSql& find_foreign(std::string_view text);
   void finalize(CachedSql& sql);
+  void end_run(CachedSql& sql) {
+    if (!std::exchange(sql.keeps_handle, sql.may_keep)) finalize(sql);
+  }
   // After a run: lets go of all that is not to be kept.
   void trim() {
     if (has_grown_) shrink();

@@ -67,6 +67,19 @@ CONFORMANCE(StatementCache, TheServerHoldsNoMoreThanItsSize, &Dialect::count_pre
   EXPECT_LE(lease.query_value<int>(dialect.count_prepared), config.statement_cache_size + 2);
 }
 
+CONFORMANCE(StatementCache, LongSqlIsKeptOnlyIfItComesAgain, &Dialect::count_prepared) {
+  create_items({1});
+  Lease lease = pool().acquire();
+  const auto prepared = [&] { return lease.query_value<int>(dialect.count_prepared); };
+  for (int i = 0; i < warm_runs; ++i) prepared();
+  const int before = prepared();
+  const std::string long_sql = name_of + (" AND name <> '" + std::string(5000, 'x') + "'");
+  lease.execute(long_sql, 1);
+  EXPECT_EQ(prepared(), before);
+  warm(lease, long_sql, 1);
+  EXPECT_EQ(prepared(), before + 1);
+}
+
 CONFORMANCE(StatementCache, AKeptStatementTakesValuesOfOtherTypes) {
   constexpr const char* below = "SELECT count(*) FROM lumapool_value WHERE v < ?";
   create_table("lumapool_value", "v INTEGER");
