@@ -79,6 +79,8 @@ class ExpressionReader {
     const Token& previous = tokens_.previous();
     if (token.is(".")) {
       schema_ = previous;
+    } else if (token.is(",") && !tokens_.next().is_name()) {
+      tokens_.shorten_list();
     } else if (token.is(":=") && previous.kind == TokenKind::variable) {
       raise(StateEffect::changes);
     } else if (token.is("(")) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstddef>
+#include <cstring>
 
 #include "core/sql/lexer/script.h"
 #include "lumapool/errors.h"
@@ -20,8 +21,12 @@ bool is_separator(const Tokens& tokens, bool in_brackets) {
 
 // No parameter starts at or after it, so the tokens there need not be read.
 std::string_view::iterator end_of_possible_parameters(std::string_view text) {
-  const auto starts_parameter = [](char c) { return c == '?' || c == ':' || c == '$' || c == '@'; };
-  return std::find_if(text.rbegin(), text.rend(), starts_parameter).base();
+  for (const char start : {'?', ':', '$', '@'}) {
+    if (const void* last = memrchr(text.data(), start, text.size())) {
+      text.remove_prefix(static_cast<const char*>(last) - text.data() + 1);
+    }
+  }
+  return text.begin();
 }
 
 std::uint32_t position_in(std::string_view digits) {

@@ -44,6 +44,17 @@ class Scanner {
     }
   }
 
+  // The last comma in a run such as `, 'a', 12,`, or the position itself if none starts there.
+  [[nodiscard]] std::size_t last_comma_of_list(std::size_t position) const {
+    while (at(position) == ',') {
+      const std::size_t start = skip(position + 1, is_space);
+      const std::size_t end = at(start) == '\'' ? quote_end(start) : skip(start, is_digit);
+      if (end == start || at(end) != ',') break;
+      position = end;
+    }
+    return position;
+  }
+
  private:
   [[nodiscard]] bool postgres() const { return dialect_.syntax == LUMAPOOL_SYNTAX_POSTGRES; }
   [[nodiscard]] bool mysql() const { return dialect_.syntax == LUMAPOOL_SYNTAX_MYSQL; }
@@ -103,10 +114,10 @@ class Scanner {
 
   [[nodiscard]] std::size_t closer_end(std::size_t open, char closer, bool backslashes) const {
     for (std::size_t i = open + 1; i < text_.size(); ++i) {
-      if ((backslashes && text_[i] == '\\') || has(i, closer, closer)) {
+      if (text_[i] == closer) {
+        if (at(++i) != closer) return i;
+      } else if (text_[i] == '\\' && backslashes) {
         ++i;
-      } else if (text_[i] == closer) {
-        return i + 1;
       }
     }
     return unclosed;
@@ -278,6 +289,8 @@ Tokens::Tokens(std::string_view text, Dialect dialect) : text_(text), dialect_(d
   next_ = Scanner(text_, dialect_).scan(position_);
   position_ = static_cast<std::size_t>(next_.text.end() - text_.begin());
 }
+
+void Tokens::shorten_list() { position_ = Scanner(text_, dialect_).last_comma_of_list(position_); }
 
 std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";

@@ -60,6 +60,8 @@ class Tokens {
   [[nodiscard]] Dialect dialect() const { return dialect_; }
 
   void advance();
+  // Leaves out plain values that follow the next token, as if a list of them were shorter.
+  void shorten_list();
 
   // Steps over the current token if it is one of these.
   template <typename... Spellings>

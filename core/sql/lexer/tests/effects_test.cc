@@ -60,6 +60,14 @@ TEST(State, PlainStatementsLeaveNothing) {
   }
 }
 
+TEST(State, AListOfValuesHidesNoCallAndShowsNoneThatIsQuoted) {
+  for (const Dialect dialect : dialects) {
+    expect(dialect, none, {"SELECT 1, 2, 'a, f(1),', 'b'', f(1),', 3, 4", "SELECT 1, 2, 3,"});
+    expect(dialect, maybe,
+           {"SELECT 1, 2, 'a', 3, f(1), 4", "SELECT 1, 2, 3, 4 + f(1), 5", "SELECT 1, 2, 3, 'a,"});
+  }
+}
+
 TEST(State, UnknownCodeMayLeaveAnything) {
   for (const Dialect dialect : dialects) {
     expect(
