@@ -108,7 +108,9 @@ enum {
   LUMAPOOL_DDL_COMMITS = 1 << 2,              /* DDL commits the open transaction. */
   LUMAPOOL_HAS_RETURNING = 1 << 3,            /* INSERT takes a RETURNING clause. */
   LUMAPOOL_RESET_DROPS_STATEMENTS = 1 << 4,   /* Statements must be finalized before a reset. */
-  LUMAPOOL_IN_PROCESS = 1 << 5 /* cancel ends a call promptly, and close_result never blocks. */
+  LUMAPOOL_IN_PROCESS = 1 << 5, /* cancel ends a call promptly, and close_result never blocks. */
+  /* Its native handle is only for a library that tells the pool of each statement and error. */
+  LUMAPOOL_HANDLE_IS_WATCHED = 1 << 6
 };
 
 /* The pool zeroes this and sets socket to -1; connect fills it. Strings last as long as the

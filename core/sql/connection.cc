@@ -196,7 +196,7 @@ void* Connection::native_handle(std::string_view plugin, bool may_change_state) 
   }
   make_ready();
   if (may_change_state) executor_->footprint().took_handle();
-  if (plugin != "qtsql") executor_->footprint().expose_transaction();  // Qt reports its errors.
+  if (!link().has(LUMAPOOL_HANDLE_IS_WATCHED)) executor_->footprint().expose_transaction();
   return driver.native_handle(link().handle());
 }
 

@@ -37,6 +37,7 @@ Connection::Connection(Address address, Defaults defaults, const lumapool_connec
     client_ = client_for(**driver_, address_);
     client_->set_up(request, info, defaults);
   }
+  info.traits |= LUMAPOOL_HANDLE_IS_WATCHED;
   detach();
 }
 
