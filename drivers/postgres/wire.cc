@@ -114,7 +114,8 @@ std::vector<std::string> Wire::run(const std::string& sql) {
 
 void Wire::restore_client() {
   PQsetNoticeReceiver(handle(), first_receiver_, nullptr);
-  drop_notices(handle());
+  // libpq would print notices to standard error.
+  PQsetNoticeProcessor(handle(), [](void*, const char*) {}, nullptr);
   PQsetErrorVerbosity(handle(), PQERRORS_DEFAULT);
   PQsetErrorContextVisibility(handle(), PQSHOW_CONTEXT_ERRORS);
   PQsetnonblocking(handle(), 0);
