@@ -4,23 +4,38 @@
 #include <poll.h>
 
 #include <cerrno>
+#include <functional>
+#include <memory>
 #include <utility>
 
 namespace lumapool::drivers::mariadb {
 namespace {
 
-// Whether the SQL succeeded. Connector/C's own read timeout could never be lifted again.
-bool query(MYSQL* handle, const std::string& sql, std::optional<int> timeout_ms) {
-  if (mysql_send_query(handle, sql.data(), sql.size()) != 0) return false;
-  if (timeout_ms) {
-    pollfd socket{.fd = mysql_get_socket(handle), .events = POLLIN, .revents = 0};
-    while (poll(&socket, 1, *timeout_ms) < 0 && errno == EINTR) {
-    }
-    if (socket.revents == 0) {
-      throw Failure(LUMAPOOL_ERROR_CONNECTION, "the server did not answer in time after the login");
+// Connector/C's own read timeout could never be lifted again.
+void await_answer(MYSQL* handle, int timeout_ms) {
+  pollfd socket{.fd = mysql_get_socket(handle), .events = POLLIN, .revents = 0};
+  while (poll(&socket, 1, timeout_ms) < 0 && errno == EINTR) {
+  }
+  if (socket.revents == 0) {
+    throw Failure(LUMAPOOL_ERROR_CONNECTION, "the server did not answer in time after the login");
+  }
+}
+
+std::vector<std::string> first_row(MYSQL* handle, const std::string& sql,
+                                   std::optional<int> timeout_ms) {
+  if (mysql_send_query(handle, sql.data(), sql.size()) != 0) throw last_failure(handle);
+  if (timeout_ms) await_answer(handle, *timeout_ms);
+  if (mysql_read_query_result(handle) != 0) throw last_failure(handle);
+  std::vector<std::string> first;
+  if (mysql_field_count(handle) == 0) return first;
+  const Owned<MYSQL_RES> result(mysql_store_result(handle));
+  if (!result) throw last_failure(handle);
+  if (MYSQL_ROW row = mysql_fetch_row(result.get())) {
+    for (unsigned int column = 0; column < mysql_num_fields(result.get()); ++column) {
+      first.emplace_back(row[column] != nullptr ? row[column] : "");
     }
   }
-  return mysql_read_query_result(handle) == 0;
+  return first;
 }
 
 }  // namespace
@@ -34,8 +49,9 @@ Connection::Connection(Login login, const lumapool_connect_request& request,
       set_up_timeout_ms_(login_.timeout_ms()),
       thread_id_(mysql_thread_id(native_handle())),
       user_(info_of<const char*>(native_handle(), MARIADB_CONNECTION_USER)),
-      session_(
-          Backend::mysql, [this](const std::string& sql) { return run(sql); }, request, info),
+      session_(Backend::mysql, std::bind_front(&Connection::run, this), request, info),
+      canceller_(std::bind_front(&Connection::run, this),
+                 "KILL QUERY " + std::to_string(thread_id_)),
       restore_role_(sql_for_first_role()),
       has_database_(!run("SELECT DATABASE()").at(0).empty()) {
   info.traits |= LUMAPOOL_RESET_DROPS_STATEMENTS;
@@ -54,18 +70,11 @@ std::string Connection::sql_for_first_role() {
 }
 
 std::vector<std::string> Connection::run(const std::string& sql) {
-  MYSQL* handle = native_handle();
-  if (!query(handle, sql, set_up_timeout_ms_)) fail(last_failure(handle));
-  std::vector<std::string> first;
-  if (mysql_field_count(handle) == 0) return first;
-  const Owned<MYSQL_RES> result(mysql_store_result(handle));
-  if (!result) fail(last_failure(handle));
-  if (MYSQL_ROW row = mysql_fetch_row(result.get())) {
-    for (unsigned int column = 0; column < mysql_num_fields(result.get()); ++column) {
-      first.emplace_back(row[column] != nullptr ? row[column] : "");
-    }
+  try {
+    return first_row(native_handle(), sql, set_up_timeout_ms_);
+  } catch (const Failure& failure) {
+    fail(failure);
   }
-  return first;
 }
 
 // The server's own reset leaves the role and the current database as the borrower had them.
@@ -100,7 +109,11 @@ lumapool_transaction_state Connection::transaction_state() noexcept {
 }
 
 void Connection::cancel() {
-  query(login_.open().get(), "KILL QUERY " + std::to_string(thread_id_), login_.timeout_ms());
+  canceller_.cancel([this] {
+    return [this, other = std::shared_ptr<MYSQL>(login_.open())](const std::string& sql) {
+      return first_row(other.get(), sql, login_.timeout_ms());
+    };
+  });
 }
 
 }  // namespace lumapool::drivers::mariadb

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "drivers/common/session.h"
+#include "drivers/mariadb/canceller.h"
 #include "drivers/mariadb/login.h"
 #include "drivers/mariadb/wire.h"
 
@@ -34,6 +35,7 @@ class Connection : public Wire {
   unsigned long thread_id_;
   std::string user_;
   Session session_;
+  Canceller canceller_;
   std::string restore_role_;
   bool has_database_;
 };

@@ -159,6 +159,29 @@ TEST(MariadbConnection, HangsUpOnAServerThatFallsSilentAfterTheLogin) {
   shared_mariadb().admin("SET GLOBAL init_connect = ''");
 }
 
+TEST(MariadbCancel, SparesTheSessionOfTheSameIdOnAnotherNode) {
+  const MariadbServer own_node;
+  const MariadbServer other_node;
+  const auto id_of = [](Pool& pool) { return pool.query_value<int>("SELECT CONNECTION_ID()"); };
+  const auto count = [&](const std::string& counter) {
+    return other_node.admin("SHOW GLOBAL STATUS LIKE '" + counter + "'");
+  };
+  Proxy balancer(own_node.port());
+  Config config = config_for(balancer.port());
+  config.statement_timeout = std::chrono::milliseconds(500);
+  config.minimum_idle = 0;
+  Pool pool(config);
+  Pool bystander(config_for(other_node.port()));
+  ASSERT_EQ(id_of(pool), id_of(bystander));
+
+  Lease lease = pool.acquire();
+  balancer.send_new_connections_to(other_node.port());
+  EXPECT_THROW(lease.execute("DO SLEEP(600)"), TimeoutError);
+  ASSERT_TRUE(eventually(
+      [&] { return balancer.accepted_connections() > 1 && balancer.open_connections() == 0; }));
+  EXPECT_EQ(count("Com_kill"), "Com_kill|0");
+}
+
 TEST(MariadbReset, BringsBackRoleDatabaseAndCharacterSetOnTheSameConnection) {
   constexpr const char* state =
       "SELECT concat_ws(' ', CONNECTION_ID(), CURRENT_ROLE(), DATABASE(), @@character_set_client,"

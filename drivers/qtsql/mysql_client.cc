@@ -4,8 +4,11 @@
 // and lose the rows of RETURNING and CALL, so the pool's own statements go past it.
 #include <QStringList>
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <utility>
 
+#include "drivers/mariadb/canceller.h"
 #include "drivers/mariadb/statement.h"
 #include "drivers/qtsql/application.h"
 #include "drivers/qtsql/native_statement.h"
@@ -29,6 +32,8 @@ class MysqlClient final : public Client {
     if (defaults == Defaults::pool) check_tls();
     Client::set_up(request, info, defaults);
     login_ = run(describe_login);
+    canceller_.emplace([this](const std::string& sql) { return run(sql); },
+                       "KILL CONNECTION " + std::to_string(mysql_thread_id(handle_)));
     info.traits |= LUMAPOOL_RESET_DROPS_STATEMENTS;
     info.last_key_sql = mariadb::last_key_sql;
     if (mariadb::is_connector_c()) info.socket = mysql_get_socket(handle_);
@@ -47,9 +52,11 @@ class MysqlClient final : public Client {
 
   void cancel() override {
     const ApplicationInUse application;
-    const StockDriver other(address_.driver);
-    if (!other.open(address_)) return;
-    Client(*other, Backend::mysql).run("KILL CONNECTION " + std::to_string(id_));
+    canceller_->cancel([this] {
+      const auto other = std::make_shared<StockDriver>(address_.driver);
+      if (!other->open(address_)) throw Failure(LUMAPOOL_ERROR_CONNECTION, "cannot log in again");
+      return [other](const std::string& sql) { return Client(**other, Backend::mysql).run(sql); };
+    });
   }
 
   void close() override {
@@ -81,7 +88,7 @@ class MysqlClient final : public Client {
   MYSQL* handle_ = static_cast<MYSQL*>(pointer_in(driver().handle()));
   mariadb::Wire wire_{mariadb::Owned<MYSQL>(handle_)};
   ClientFunction<int(MYSQL*)> reset_connection_{driver(), "mysql_reset_connection"};
-  unsigned long id_ = mysql_thread_id(handle_);
+  std::optional<mariadb::Canceller> canceller_;
   std::vector<std::string> login_;
 };
 

@@ -38,6 +38,7 @@ struct Link {
 };
 
 struct Network {
+  int server_port = 0;
   std::vector<Link> links;
   std::chrono::milliseconds connect_delay{0};
   std::string fatal_request;
@@ -109,7 +110,7 @@ void raise_descriptor_limit() {
 
 class Proxy::Relay {
  public:
-  explicit Relay(int server_port) : server_port_(server_port), thread_([this] { run(); }) {}
+  Relay() : thread_([this] { run(); }) {}
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
   ~Relay() {
@@ -156,7 +157,7 @@ class Proxy::Relay {
       if (wait.count() > 0) {
         next = std::min(next, wait);
       } else {
-        link.server.socket = Socket::connect(server_port_);
+        link.server.socket = Socket::connect(network_.server_port);
       }
     }
     return next == std::chrono::milliseconds::max() ? -1 : static_cast<int>(next.count());
@@ -202,7 +203,6 @@ class Proxy::Relay {
     }
   }
 
-  int server_port_;
   Socket listener_ = Socket::listen();
   Socket wake_{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
   std::mutex mutex_;  // Guards network_. Only the relay's thread adds and removes links.
@@ -210,13 +210,18 @@ class Proxy::Relay {
   std::jthread thread_;
 };
 
-Proxy::Proxy(int server_port) : relay_(std::make_unique<Relay>(server_port)) {
+Proxy::Proxy(int server_port) : relay_(std::make_unique<Relay>()) {
+  send_new_connections_to(server_port);
   raise_descriptor_limit();
 }
 
 Proxy::~Proxy() = default;
 
 int Proxy::port() const { return relay_->port(); }
+
+void Proxy::send_new_connections_to(int server_port) {
+  relay_->change([&](Network& network) { network.server_port = server_port; });
+}
 
 void Proxy::delay_connects(std::chrono::milliseconds delay) {
   relay_->change([&](Network& network) { network.connect_delay = delay; });

@@ -18,6 +18,8 @@ class Proxy {
 
   [[nodiscard]] int port() const;
 
+  /// As a load balancer may.
+  void send_new_connections_to(int server_port);
   /// Each new connection waits this long before it reaches the server.
   void delay_connects(std::chrono::milliseconds delay);
   /// Closes every connection at both ends.
