@@ -2,11 +2,13 @@
 #include "drivers/common/sql_shape.h"
 
 #include <algorithm>
-#include <initializer_list>
+#include <cstring>
 #include <utility>
 
 namespace lumapool::drivers {
 namespace {
+
+using namespace std::string_view_literals;
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
@@ -83,42 +85,82 @@ std::string in_capitals(std::string_view word) {
   return capitals;
 }
 
+// Steps through the tokens, and passes over spaces and commas, which tell nothing.
+class Reader {
+ public:
+  Reader(std::string_view sql, Backend backend) : rest_(sql), backend_(backend) {}
+
+  // False at the end.
+  bool advance() {
+    rest_.remove_prefix(token.size());
+    while (rest_.starts_with(' ') || rest_.starts_with(',')) rest_.remove_prefix(1);
+    if (rest_.empty()) return false;
+    const std::size_t comment = comment_size(rest_, backend_);
+    is_comment = comment > 0;
+    token = rest_.substr(0, is_comment ? comment : token_size(rest_, backend_));
+    depth += static_cast<int>(token == "(") - static_cast<int>(token == ")");
+    return true;
+  }
+  [[nodiscard]] bool is_word() const { return is_letter(token.front()); }
+
+  std::string_view token;
+  bool is_comment = false;
+  int depth = 0;  // Of parentheses.
+
+ private:
+  std::string_view rest_;
+  Backend backend_;
+};
+
 }  // namespace
 
-SqlShape::SqlShape(std::string_view sql, Backend backend) {
-  const char* start = sql.data();
-  int depth = 0;
-  bool follows_and = false;
-  without_comments.reserve(sql.size());
-  while (!sql.empty()) {
-    if (const std::size_t comment = comment_size(sql, backend); comment > 0) {
-      without_comments += ' ';
-      sql.remove_prefix(comment);
-      continue;
-    }
-    const std::string_view token = sql.substr(0, token_size(sql, backend));
-    has_wildcard |= token == "*" && !(without_comments.ends_with('(') && sql.starts_with("*)"));
-    has_escape |= token == "{";
-    if (token == "?") question_marks.push_back(token.data() - start);
-    without_comments += token;
-    sql.remove_prefix(token.size());
-    depth += static_cast<int>(token == "(") - static_cast<int>(token == ")");
-    if (!is_letter(token.front()) || (depth > 0 && !verb.empty())) continue;
-
-    const std::string word = in_capitals(token);
-    has_with_clause |= verb.empty() && word == "WITH";
-    has_returning |= word == "RETURNING";
-    chains |= std::exchange(follows_and, word == "AND") && word == "CHAIN";
-    if (direction.empty() && is_one_of(word, {"FROM", "TO"})) direction = word;
-    if (verb.empty() || (verb == "WITH" && is_one_of(word, {"SELECT", "VALUES", "INSERT", "UPDATE",
-                                                            "DELETE", "REPLACE", "MERGE"}))) {
-      verb = word;
-    }
+std::string verb_of(std::string_view sql, Backend backend) {
+  bool is_with = false;
+  for (Reader reader(sql, backend); reader.advance();) {
+    if (!reader.is_word() || (is_with && reader.depth > 0)) continue;
+    std::string word = in_capitals(reader.token);
+    is_with |= word == "WITH"sv;
+    if (!is_with || is_write(word) || is_one_of(word, {"SELECT", "VALUES"})) return word;
   }
+  return is_with ? "WITH" : "";
 }
 
-bool SqlShape::is_write() const {
+bool is_write(std::string_view verb) {
   return is_one_of(verb, {"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"});
+}
+
+// Many times as fast as strcasestr, which reads a byte at a time.
+bool mentions(std::string_view sql, std::initializer_list<std::string_view> words) {
+  std::string lower(sql);
+  for (char& c : lower) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return memmem(lower.data(), lower.size(), word.data(), word.size()) != nullptr;
+  });
+}
+
+SqlShape::SqlShape(std::string_view sql, Backend backend) : verb(verb_of(sql, backend)) {
+  std::size_t copied = 0;
+  std::string previous_word;
+  for (Reader reader(sql, backend); reader.advance();) {
+    const std::string_view token = reader.token;
+    const std::size_t at = token.data() - sql.data();
+    if (reader.is_comment) {
+      without_comments.append(sql.substr(copied, at - copied)).push_back(' ');
+      copied = at + token.size();
+    } else if (token.size() == 1 && !reader.is_word()) {
+      has_wildcard |= token == "*" && (at == 0 || sql.substr(at - 1, 3) != "(*)");
+      has_escape |= token == "{";
+      if (token == "?") question_marks.push_back(at);
+    } else if (reader.is_word() && (reader.depth <= 0 || previous_word.empty())) {
+      std::string word = in_capitals(token);
+      has_with_clause |= previous_word.empty() && word == "WITH"sv;
+      has_returning |= word == "RETURNING"sv;
+      chains |= previous_word == "AND"sv && word == "CHAIN"sv;
+      if (direction.empty() && is_one_of(word, {"FROM", "TO"})) direction = word;
+      previous_word = std::move(word);
+    }
+  }
+  without_comments.append(sql.substr(copied));
 }
 
 bool SqlShape::counts_changes() const {

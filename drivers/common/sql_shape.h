@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +11,17 @@
 
 namespace lumapool::drivers {
 
+// In capitals, or empty if there is none. After a WITH clause, the verb that the clause serves.
+std::string verb_of(std::string_view sql, Backend backend);
+// INSERT, UPDATE, DELETE, REPLACE or MERGE: each row that it returns is a row changed.
+bool is_write(std::string_view verb);
+// Whether the SQL holds one of these lower-case words, in any case and in any place.
+bool mentions(std::string_view sql, std::initializer_list<std::string_view> words);
+
 struct SqlShape {
   SqlShape(std::string_view sql, Backend backend);
 
-  // INSERT, UPDATE, DELETE, REPLACE or MERGE: each row that it returns is a row changed.
-  [[nodiscard]] bool is_write() const;
+  [[nodiscard]] bool is_write() const { return drivers::is_write(verb); }
   // Whether the row count that clients report is of rows changed. After DDL it is anything.
   [[nodiscard]] bool counts_changes() const;
   // Whether it is a ROLLBACK after which no transaction is open.
@@ -22,7 +29,7 @@ struct SqlShape {
   // Whether the text alone fixes the number and names of its columns, whatever DDL comes later.
   [[nodiscard]] bool has_fixed_columns() const;
 
-  std::string verb;  // In capitals. After a WITH clause, the verb that the clause serves.
+  std::string verb;
   bool has_with_clause = false;
   bool has_returning = false;
   bool has_escape = false;    // ODBC's, such as {fn now()}.

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "drivers/common/buffers.h"
 #include "drivers/mariadb/client.h"
 
 namespace lumapool::drivers::mariadb {
 namespace {
 
 constexpr std::size_t least_buffer = 128;
-constexpr std::size_t largest_kept_buffer = 4096;
 constexpr unsigned int binary_charset = 63;
 
 lumapool_type cell_type(const MYSQL_FIELD& field) {
@@ -72,8 +72,9 @@ void RowReader::bind(MYSQL_STMT* statement) {
   for (std::size_t index = 0; index < columns_.size(); ++index) {
     Column& column = columns_[index];
     MYSQL_BIND& bind = binds_[index];
+    row_[index].data = column.buffer.data();
     bind.is_null = &column.is_null;
-    bind.length = &column.length;
+    bind.length = &row_[index].size;
     if (column.type == LUMAPOOL_INTEGER) {
       bind.buffer_type = MYSQL_TYPE_LONGLONG;
       bind.buffer = &row_[index].integer;
@@ -88,33 +89,34 @@ void RowReader::bind(MYSQL_STMT* statement) {
     }
   }
   if (mysql_stmt_bind_result(statement, binds_.data()) != 0) throw last_failure(statement);
+  is_bound_ = true;
 }
 
 const lumapool_value* RowReader::fetch(MYSQL_STMT* statement) {
+  if (!is_bound_) bind(statement);
   const int status = mysql_stmt_fetch(statement);
   if (status == MYSQL_NO_DATA) return nullptr;
   if (status != 0 && status != MYSQL_DATA_TRUNCATED) throw last_failure(statement);
-  bool has_grown = false;
   lumapool_value* cell = row_.data();
   for (Column& column : columns_) {
-    const bool is_null = column.is_null != 0;
-    if (column.length > column.buffer.size() && !is_null) {
+    cell->type = column.type;
+    if (column.is_null != 0) {
+      cell->type = LUMAPOOL_NULL;
+    } else if (cell->size > column.buffer.size()) {
       fetch_long_value(statement, static_cast<unsigned int>(cell - row_.data()));
-      has_grown = true;
+    } else if (column.is_unsigned || column.is_bits) {
+      finish_cell(cell - row_.data());
     }
-    cell->type = is_null ? LUMAPOOL_NULL : column.type;
-    cell->data = column.buffer.data();
-    cell->size = column.length;
-    if ((column.is_unsigned || column.is_bits) && !is_null) finish_cell(cell - row_.data());
     ++cell;
   }
-  if (has_grown) bind(statement);  // Last, as it forgets the row.
   return row_.data();
 }
 
 void RowReader::fetch_long_value(MYSQL_STMT* statement, unsigned int index) {
   Column& column = columns_[index];
-  column.buffer.resize(std::max<std::size_t>(column.length, 2 * column.buffer.size()));
+  column.buffer.resize(std::max(row_[index].size, 2 * column.buffer.size()));
+  row_[index].data = column.buffer.data();
+  is_bound_ = false;  // Binding forgets the row, so it waits for the next fetch.
   MYSQL_BIND whole = binds_[index];
   whole.buffer = column.buffer.data();
   whole.buffer_length = column.buffer.size();
@@ -159,11 +161,7 @@ const lumapool_value* RowReader::fetch(MYSQL_RES* rows, MYSQL* connection) {
 }
 
 void RowReader::release_large_buffers() {
-  for (Column& column : columns_) {
-    if (column.buffer.size() <= largest_kept_buffer) continue;
-    column.buffer.clear();
-    column.buffer.shrink_to_fit();
-  }
+  for (Column& column : columns_) release_if_large(column.buffer);
 }
 
 }  // namespace lumapool::drivers::mariadb

@@ -29,7 +29,6 @@ class RowReader {
     bool is_unsigned = false;
     bool is_bits = false;
     my_bool is_null = 0;
-    unsigned long length = 0;
     std::string buffer;
   };
 
@@ -42,6 +41,7 @@ class RowReader {
   std::vector<lumapool_text> names_;
   std::vector<MYSQL_BIND> binds_;
   std::vector<lumapool_value> row_;
+  bool is_bound_ = false;
 };
 
 }  // namespace lumapool::drivers::mariadb

@@ -32,18 +32,17 @@ bool looks_numeric(const lumapool_value& value) {
 
 }  // namespace
 
-Statement::Statement(Wire& connection, const lumapool_statement_text& text)
+Statement::Statement(Wire& connection, const lumapool_statement_text& text, const SqlShape& shape)
     : connection_(connection),
       sql_(text.sql, text.size),
-      shape_(sql_, Backend::mysql),
       width_(text.placeholder_count),
-      is_write_(shape_.is_write()),
-      counts_changes_(shape_.counts_changes()),
-      has_fixed_columns_(shape_.has_fixed_columns()),
+      is_write_(shape.is_write()),
+      counts_changes_(shape.counts_changes()),
+      has_fixed_columns_(shape.has_fixed_columns()),
       asks_for_key_(sql_ == last_key_sql),
       as_text_(asks_for_key_ ||
-               (width_ == 0 && !is_write_ && shape_.verb != "SELECT" && shape_.verb != "CALL")),
-      takes_bulk_(connection.has_bulk() && width_ > 0 && is_write_ && !shape_.has_returning) {
+               (width_ == 0 && !is_write_ && shape.verb != "SELECT" && shape.verb != "CALL")),
+      takes_bulk_(connection.has_bulk() && width_ > 0 && is_write_ && !shape.has_returning) {
   connection_.track(prepared_);
 }
 

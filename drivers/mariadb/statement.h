@@ -14,7 +14,8 @@ namespace lumapool::drivers::mariadb {
 
 class Statement {
  public:
-  Statement(Wire& connection, const lumapool_statement_text& text);
+  Statement(Wire& connection, const lumapool_statement_text& text)
+      : Statement(connection, text, SqlShape({text.sql, text.size}, Backend::mysql)) {}
   Statement(const Statement&) = delete;
   Statement& operator=(const Statement&) = delete;
   ~Statement();
@@ -27,6 +28,7 @@ class Statement {
   std::int64_t execute_batch(std::span<const lumapool_value> batch, std::size_t rows);
 
  private:
+  Statement(Wire& connection, const lumapool_statement_text& text, const SqlShape& shape);
   void run(std::span<const lumapool_value> values, lumapool_result& result);
   void send(MYSQL_BIND* binds, unsigned int array_size);
   void send_first(MYSQL_BIND* binds, unsigned int array_size);
@@ -37,7 +39,6 @@ class Statement {
 
   Wire& connection_;
   std::string sql_;
-  SqlShape shape_;
   unsigned int width_;
   bool is_write_;
   bool counts_changes_;

@@ -61,6 +61,9 @@ TEST_F(MariadbStatement, UnsignedBitsAndLongTimesAreExact) {
   using Wide = std::tuple<std::uint64_t, int, float, std::string>;
   EXPECT_EQ(lease.query_value<Wide>("SELECT * FROM wide"),
             Wide(most, 513, 0.1F, "800:00:00.000001"));
+  using BesideLongText = std::tuple<std::uint64_t, std::string>;
+  EXPECT_EQ(lease.query_value<BesideLongText>("SELECT u, repeat('x', 999) FROM wide"),
+            BesideLongText(most, std::string(999, 'x')));
   EXPECT_EQ(lease.query_value<int>("EXECUTE IMMEDIATE 'SELECT b FROM wide'"), 513);
   for (const char* sql :
        {"SELECT max(b) FROM wide", "SELECT coalesce(b) FROM wide", "SELECT (SELECT b FROM wide)",

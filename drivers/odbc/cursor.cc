@@ -6,6 +6,7 @@
 #include <charconv>
 #include <optional>
 
+#include "drivers/common/buffers.h"
 #include "drivers/odbc/postgres_dates.h"
 #include "drivers/odbc/sqlite_sql.h"
 #include "drivers/odbc/utf16.h"
@@ -14,7 +15,6 @@ namespace lumapool::drivers::odbc {
 namespace {
 
 constexpr std::size_t least_buffer = 256;
-constexpr std::size_t largest_kept_buffer = 4096;
 constexpr SQLSMALLINT longest_name = 512;
 constexpr std::size_t wide_row = 8;
 
@@ -221,9 +221,7 @@ std::optional<std::span<char>> Cursor::read_bytes(const Handle& handle, SQLUSMAL
 }
 
 void Cursor::release_large_buffers() {
-  for (Column& column : columns_) {
-    if (column.buffer.capacity() > largest_kept_buffer) std::string().swap(column.buffer);
-  }
+  for (Column& column : columns_) release_if_large(column.buffer);
 }
 
 std::vector<std::string> first_row(Link& link, const std::string& sql) {

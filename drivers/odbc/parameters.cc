@@ -7,10 +7,11 @@
 
 #include "drivers/odbc/utf16.h"
 
+#include "drivers/common/buffers.h"
+
 namespace lumapool::drivers::odbc {
 namespace {
 
-constexpr std::size_t largest_kept_buffer = 4096;
 constexpr SQLULEN longest_short_value = 4000;  // SQL Server's and Oracle's limit.
 
 struct Binding {
@@ -113,9 +114,7 @@ void Parameters::bind(const Handle& handle, const Signature& signature,
 }
 
 void Parameters::release_large_buffers() {
-  for (Array& array : arrays_) {
-    if (array.bytes.capacity() > largest_kept_buffer) std::string().swap(array.bytes);
-  }
+  for (Array& array : arrays_) release_if_large(array.bytes);
 }
 
 }  // namespace lumapool::drivers::odbc

@@ -6,13 +6,13 @@
 #include <cstring>
 #include <new>
 
+#include "drivers/common/buffers.h"
 #include "drivers/common/failure.h"
 #include "drivers/odbc/sqlite_database.h"
 
 namespace lumapool::drivers::odbc {
 namespace {
 
-constexpr std::size_t largest_kept_buffer = 4096;
 constexpr std::size_t cell_head = 1 + sizeof(std::int64_t);
 
 // From sqlite3.h.
@@ -99,7 +99,7 @@ const lumapool_value* SqliteRows::next() {
 
 void SqliteRows::release_large_buffer() {
   rows_ = 0;
-  if (bytes_.capacity() > largest_kept_buffer) std::string().swap(bytes_);
+  release_if_large(bytes_);
 }
 
 }  // namespace lumapool::drivers::odbc

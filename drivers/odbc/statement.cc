@@ -1,7 +1,6 @@
 // statement.cc: runs a statement, keeps it prepared where that is safe, and walks its results.
 #include "drivers/odbc/statement.h"
 
-#include <cstring>
 #include <utility>
 
 #include "drivers/odbc/postgres_sql.h"
@@ -27,7 +26,7 @@ bool takes_arrays(const SqlShape& shape, const Link& link) {
 
 bool may_set_zone(const SqlShape& shape) {
   return (shape.verb != "SELECT" && !shape.is_write()) ||
-         strcasestr(shape.without_comments.c_str(), "set_config") != nullptr;
+         mentions(shape.without_comments, {"set_config"});
 }
 
 // MariaDB's driver takes a routine's body for a script, and crashes when asked for its next result.

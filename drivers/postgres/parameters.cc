@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "drivers/common/buffers.h"
 #include "drivers/common/failure.h"
 
 namespace lumapool::drivers::postgres {
@@ -26,6 +27,11 @@ bool session_is_in_utc(const PGconn* handle) {
 
 bool is_spelled_out(lumapool_type type) {
   return type == LUMAPOOL_TEXT || type >= LUMAPOOL_DECIMAL;
+}
+
+// Text is its own binary form, which needs no copy that ends in a NUL.
+bool needs_copy(const lumapool_value& value, Oid type) {
+  return is_spelled_out(value.type) && !(value.type == LUMAPOOL_TEXT && is_text(type));
 }
 
 }  // namespace
@@ -55,10 +61,10 @@ Oid type_for(const lumapool_value& value, const PGconn* handle) {
 }
 
 void Parameters::encode(std::span<const lumapool_value> values, std::span<const Oid> types) {
-  make_room(values);
+  make_room(values, types);
   for (const lumapool_value& value : values) {
     if (is_spelled_out(value.type)) {
-      add_text(value);
+      add_text(value, types[data_.size()]);
     } else if (value.type == LUMAPOOL_NULL) {
       add(nullptr, 0, false);
     } else if (value.type == LUMAPOOL_BLOB) {
@@ -73,16 +79,16 @@ void Parameters::encode(std::span<const lumapool_value> values, std::span<const 
   }
 }
 
-void Parameters::make_room(std::span<const lumapool_value> values) {
+void Parameters::make_room(std::span<const lumapool_value> values, std::span<const Oid> types) {
   total_ = 0;
   data_.clear();
   sizes_.clear();
   formats_.clear();
   bytes_.clear();
-  if (bytes_.capacity() > largest_kept_buffer) bytes_.shrink_to_fit();
+  release_if_large(bytes_, largest_kept_buffer);
   std::size_t room = 0;
-  for (const lumapool_value& value : values) {
-    room += sizeof(std::uint64_t) + (is_spelled_out(value.type) ? value.size : 0);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    room += sizeof(std::uint64_t) + (needs_copy(values[i], types[i]) ? values[i].size : 0);
   }
   bytes_.reserve(room);
 }
@@ -101,11 +107,12 @@ void Parameters::add_number(std::uint64_t bits, std::size_t size) {
   while (size-- > 0) bytes_.push_back(static_cast<char>(bits >> (8 * size)));
 }
 
-void Parameters::add_text(const lumapool_value& value) {
+void Parameters::add_text(const lumapool_value& value, Oid type) {
   const std::string_view text(value.data, value.size);
   if (text.find('\0') != std::string_view::npos) {
     refuse(data_.size(), " holds a NUL byte, which PostgreSQL's text cannot; pass a blob");
   }
+  if (!needs_copy(value, type)) return add(value.data, value.size, true);
   add(bytes_.data() + bytes_.size(), text.size(), false);
   bytes_.insert(bytes_.end(), text.begin(), text.end());
   if (value.type == LUMAPOOL_TIMESTAMP) bytes_.insert(bytes_.end(), {'+', '0', '0'});

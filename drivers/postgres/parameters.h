@@ -32,10 +32,12 @@ constexpr Oid timestamptz = 1184;
 constexpr Oid numeric = 1700;
 }  // namespace oid
 
+constexpr bool is_text(Oid type) { return type == oid::text || type == oid::varchar; }
+
 // The type to declare for a value that is not NULL.
 Oid type_for(const lumapool_value& value, const PGconn* handle);
 
-// libpq's three arrays. They last until the next encode.
+// libpq's three arrays. They last until the next encode, and may point into the values.
 class Parameters {
  public:
   // Throws Failure for a value that PostgreSQL cannot take.
@@ -47,10 +49,10 @@ class Parameters {
   [[nodiscard]] const int* formats() const { return formats_.data(); }
 
  private:
-  void make_room(std::span<const lumapool_value> values);
+  void make_room(std::span<const lumapool_value> values, std::span<const Oid> types);
   void add(const char* data, std::size_t size, bool binary);
   void add_number(std::uint64_t bits, std::size_t size);
-  void add_text(const lumapool_value& value);
+  void add_text(const lumapool_value& value, Oid type);
 
   std::size_t total_ = 0;
   std::vector<const char*> data_;

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <string_view>
 #include <utility>
+
+#include "drivers/common/sql_shape.h"
 
 namespace lumapool::drivers::postgres {
 namespace {
@@ -38,16 +39,11 @@ bool is_stale(const ServerFailure& failure) {
 
 }  // namespace
 
-bool mentions(const char* sql, std::initializer_list<const char*> words) {
-  return std::ranges::any_of(words,
-                             [&](const char* word) { return strcasestr(sql, word) != nullptr; });
-}
-
 Query::Query(Connection& connection, const lumapool_statement_text& text)
     : connection_(&connection),
       // The server turns these literals into a fixed time when it prepares the statement.
       kept_(text.kept != 0 && connection.can_keep_statements() &&
-            !mentions(text.sql, {"'now'", "'today", "'tomorrow", "'yesterday"})),
+            !mentions({text.sql, text.size}, {"'now'", "'today", "'tomorrow", "'yesterday"})),
       types_(text.placeholder_count) {
   if (text.placeholder_count > most_parameters) {
     throw Failure(LUMAPOOL_ERROR_USAGE, "PostgreSQL takes at most 65535 parameters in a statement");
@@ -68,24 +64,24 @@ Query::Query(Connection& connection, const lumapool_statement_text& text)
 
 Result Query::start(Values values, bool streamed) {
   choose_types(values);
-  connection_->parameters().encode(values, types_);
-  if (!kept_) return run_unprepared(streamed);
+  if (!kept_) return run_unprepared(values, streamed);
   if (!variants_.empty() && !connection_->prepared_names().is_current(variants_.front().id)) {
     retire_variants();
-    return run_unprepared(streamed);  // The schema may change again before the next run.
+    return run_unprepared(values, streamed);  // The schema may change again before the next run.
   }
 
   const Variant* variant = variant_for(values);
   if (variant == nullptr) {
-    return variants_.size() < most_variants ? prepare_and_run(streamed) : run_unprepared(streamed);
+    return variants_.size() < most_variants ? prepare_and_run(values, streamed)
+                                            : run_unprepared(values, streamed);
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const bool stays_text = variant->actual[i] == oid::text || variant->actual[i] == oid::varchar;
-    if (values[i].type != LUMAPOOL_NULL && types_[i] == oid::inferred && !stays_text) {
-      return run_unprepared(streamed);
+    if (values[i].type != LUMAPOOL_NULL && types_[i] == oid::inferred &&
+        !is_text(variant->actual[i])) {
+      return run_unprepared(values, streamed);
     }
   }
-  return run_prepared(*variant, streamed);
+  return run_prepared(*variant, values, streamed);
 }
 
 // The unnamed statement is safe to reuse here: the batch's transaction keeps its tables locked.
@@ -126,15 +122,17 @@ const Query::Variant* Query::variant_for(Values values) const {
   return found == variants_.end() ? nullptr : &*found;
 }
 
-Result Query::run_unprepared(bool streamed) {
-  const Parameters& parameters = connection_->parameters();
+Result Query::run_unprepared(Values values, bool streamed) {
+  Parameters& parameters = connection_->parameters();
+  parameters.encode(values, types_);
   connection_->wire().sent(PQsendQueryParams(connection_->native_handle(), sql_.c_str(),
                                              parameters.count(), types_.data(), parameters.data(),
                                              parameters.sizes(), parameters.formats(), 0));
   return first_result(streamed);
 }
 
-Result Query::run_prepared(const Variant& variant, bool streamed) {
+Result Query::run_prepared(const Variant& variant, Values values, bool streamed) {
+  connection_->parameters().encode(values, variant.actual);
   send_execute(variant.name.c_str(), variant.has_binary_rows);
   try {
     return first_result(streamed);
@@ -148,7 +146,8 @@ Result Query::run_prepared(const Variant& variant, bool streamed) {
   }
 }
 
-Result Query::prepare_and_run(bool streamed) {
+Result Query::prepare_and_run(Values values, bool streamed) {
+  connection_->parameters().encode(values, types_);
   Wire& wire = connection_->wire();
   PreparedNames& names = connection_->prepared_names();
   const PreparedNames::Id id = names.next();

@@ -14,9 +14,6 @@
 
 namespace lumapool::drivers::postgres {
 
-// Whether the SQL holds one of the words, in any case and in any place.
-bool mentions(const char* sql, std::initializer_list<const char*> words);
-
 class Query {
  public:
   using Values = std::span<const lumapool_value>;
@@ -43,9 +40,9 @@ class Query {
 
   void choose_types(Values values);
   [[nodiscard]] const Variant* variant_for(Values values) const;
-  Result run_unprepared(bool streamed);
-  Result run_prepared(const Variant& variant, bool streamed);
-  Result prepare_and_run(bool streamed);
+  Result run_unprepared(Values values, bool streamed);
+  Result run_prepared(const Variant& variant, Values values, bool streamed);
+  Result prepare_and_run(Values values, bool streamed);
   void read_deallocations();
   void send_prepare(const char* name);
   void send_execute(const char* name, bool binary_rows = false);

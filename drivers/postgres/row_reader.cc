@@ -30,7 +30,7 @@ bool RowReader::prefers_binary(const PGresult* description) {
   for (int column = 0; column < PQnfields(description); ++column) {
     const Oid type = PQftype(description, column);
     has_blob |= type == oid::bytea;
-    if (type != oid::bytea && type != oid::text && type != oid::varchar && !is_integer(type)) {
+    if (type != oid::bytea && !is_text(type) && !is_integer(type)) {
       return false;
     }
   }

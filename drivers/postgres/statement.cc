@@ -34,8 +34,7 @@ bool changes_schema(PGresult* result) {
 Statement::Statement(Connection& connection, const lumapool_statement_text& text)
     : connection_(&connection),
       query_(connection, text),
-      names_parser_setting_(mentions(text.sql, {"search_path", "schema", "zone", "style"})),
-      calls_set_config_(mentions(text.sql, {"set_config"})) {}
+      calls_set_config_(mentions(query_.sql(), {"set_config"})) {}
 
 void Statement::execute(std::span<const lumapool_value> parameters, lumapool_fetch_mode mode,
                         lumapool_result& result) {
@@ -97,8 +96,9 @@ void Statement::complete(PGresult* last) {
   description_->changed = rows_changed(last, query_.sql());
   if (tag_is(last, {"DISCARD ALL", "DEALLOCATE ALL"})) connection_->prepared_names().forget_all();
   if (tag_is(last, {"COMMIT", "ROLLBACK"})) connection_->note_commit_or_rollback();
+  const bool sets = calls_set_config_ || tag_is(last, {"SET"});
   if (changes_schema(last) ||
-      (names_parser_setting_ && (calls_set_config_ || tag_is(last, {"SET"})))) {
+      (sets && mentions(query_.sql(), {"search_path", "schema", "zone", "style"}))) {
     connection_->note_schema_change();
   }
 }

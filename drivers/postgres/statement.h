@@ -23,7 +23,6 @@ class Statement {
 
   Connection* connection_;
   Query query_;
-  bool names_parser_setting_;
   bool calls_set_config_;
 
   lumapool_result* description_ = nullptr;

@@ -7,11 +7,12 @@
 #include <algorithm>
 #include <optional>
 
+#include "drivers/common/buffers.h"
+
 namespace lumapool::drivers::qtsql {
 namespace {
 
 constexpr int qt_fraction_digits = 3;
-constexpr qsizetype largest_kept_buffer = 4096;
 
 bool is_temporal(QMetaType type) {
   return type.id() == QMetaType::QDate || type.id() == QMetaType::QTime ||
@@ -218,9 +219,7 @@ bool VariantStatement::next_result(lumapool_result& result) {
 }
 
 void VariantStatement::close_result() {
-  for (Column& state : states_) {
-    if (state.bytes.size() > largest_kept_buffer) state.bytes = {};
-  }
+  for (Column& state : states_) release_if_large(state.bytes);
   prepared_ = prepared_ && can_be_kept();
   if (!prepared_) {
     result_ = Result();

@@ -40,24 +40,17 @@ Statement::Statement(Connection& connection, const lumapool_statement_text& text
       sql_(text.sql, text.size),
       parameter_count_(static_cast<int>(text.placeholder_count)),
       kept_(text.kept != 0) {
-  const SqlShape shape(sql_, Backend::sqlite);
-  is_about_busy_timeout_ =
-      shape.verb == "PRAGMA" && sqlite3_strlike("%busy_timeout%", sql_.c_str(), 0) == 0;
+  const std::string verb = verb_of(sql_, Backend::sqlite);
+  is_about_busy_timeout_ = verb == "PRAGMA" && mentions(sql_, {"busy_timeout"});
   // sqlite3_changes keeps the count of the last such statement, whatever has run since.
-  counts_changes_ = shape.is_write();
+  counts_changes_ = is_write(verb);
 }
 
 void Statement::execute(std::span<const lumapool_value> parameters, lumapool_fetch_mode /*mode*/,
                         lumapool_result& result) {
-  if (is_about_busy_timeout_) {
-    connection_->expose_busy_timeout();
-  } else {
-    connection_->adopt_busy_timeout();
-  }
-  if (!compiled_) compile();
-  for (int number = 0; const lumapool_value& value : parameters) bind(++number, value);
-  if (sqlite3_stmt_readonly(compiled_.get()) == 0) prepare_to_write(parameters);
-  result_ = &result;
+  get_ready(result);
+  bind(parameters);
+  if (writes_) connection_->give_way();
   if (step()) position_ = Position::before_first_row;
   describe();
 }
@@ -84,25 +77,40 @@ void Statement::close_result() {
 std::int64_t Statement::execute_batch(std::span<const lumapool_value> batch, std::size_t rows) {
   const std::size_t width = parameter_count_;
   std::int64_t changed = 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    lumapool_result result{};
-    try {
-      execute(batch.subspan(row * width, width), LUMAPOOL_FETCH_ALL, result);
-      while (fetch() != nullptr) continue;
-    } catch (const Failure&) {
-      close_result();
-      throw;
+  lumapool_result result{};
+  get_ready(result);
+  try {
+    for (std::size_t row = 0; row < rows; ++row) {
+      bind(batch.subspan(row * width, width));
+      if (row == 0 && writes_) connection_->give_way();  // The batch's transaction keeps the lock.
+      while (step()) continue;
+      sqlite3_reset(compiled_.get());
+      decimal_guard_.reset();
+      changed += result.changed;
     }
+  } catch (const Failure&) {
     close_result();
-    changed += result.changed;
+    throw;
   }
+  close_result();
   return changed;
+}
+
+void Statement::get_ready(lumapool_result& result) {
+  if (is_about_busy_timeout_) {
+    connection_->expose_busy_timeout();
+  } else {
+    connection_->adopt_busy_timeout();
+  }
+  if (!compiled_) compile();
+  writes_ = sqlite3_stmt_readonly(compiled_.get()) == 0;
+  result_ = &result;
 }
 
 void Statement::compile() {
   std::string_view rest = sql_;
   Compiled compiled = connection_->compile(rest, kept_);
-  if (!compiled || !SqlShape(rest, Backend::sqlite).verb.empty()) {
+  if (!compiled || !verb_of(rest, Backend::sqlite).empty()) {
     throw Failure(LUMAPOOL_ERROR_SYNTAX, "SQLite does not read this text as one statement");
   }
   // SQLite would take NULL for a parameter that nobody binds.
@@ -116,6 +124,15 @@ void Statement::compile() {
     }
   }
   compiled_ = std::move(compiled);
+}
+
+void Statement::bind(std::span<const lumapool_value> parameters) {
+  bool has_decimal = false;
+  for (int number = 0; const lumapool_value& value : parameters) {
+    bind(++number, value);
+    has_decimal |= value.type == LUMAPOOL_DECIMAL;
+  }
+  if (has_decimal && writes_) guard_long_decimals(parameters);
 }
 
 void Statement::bind(int number, const lumapool_value& value) {
@@ -150,7 +167,7 @@ void Statement::bind(int number, const lumapool_value& value) {
   }
 }
 
-void Statement::prepare_to_write(std::span<const lumapool_value> parameters) {
+void Statement::guard_long_decimals(std::span<const lumapool_value> parameters) {
   std::vector<std::string_view> long_decimals;
   for (const lumapool_value& value : parameters) {
     if (value.type == LUMAPOOL_DECIMAL && !fits_numeric_column({value.data, value.size})) {
@@ -158,7 +175,6 @@ void Statement::prepare_to_write(std::span<const lumapool_value> parameters) {
     }
   }
   if (!long_decimals.empty()) decimal_guard_.emplace(*connection_, std::move(long_decimals));
-  connection_->give_way();
 }
 
 bool Statement::step() {

@@ -25,9 +25,11 @@ class Statement {
  private:
   enum class Position : std::uint8_t { at_end, before_first_row, on_row };
 
+  void get_ready(lumapool_result& result);
   void compile();
+  void bind(std::span<const lumapool_value> parameters);
   void bind(int number, const lumapool_value& value);
-  void prepare_to_write(std::span<const lumapool_value> parameters);
+  void guard_long_decimals(std::span<const lumapool_value> parameters);
   bool step();
   void describe();
 
@@ -40,6 +42,7 @@ class Statement {
   std::optional<DecimalGuard> decimal_guard_;
   Compiled compiled_;
 
+  bool writes_ = false;
   bool binds_callers_bytes_ = false;
   Position position_ = Position::at_end;
   lumapool_result* result_ = nullptr;
