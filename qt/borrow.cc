@@ -192,13 +192,13 @@ bool Borrow::can_reuse_statements() const {
 Result Borrow::load_latest_schema(std::string_view sql, Spent& spent) {
   if (has_latest_schema_ || driver_kind() != Backend::sqlite) return {};
   drivers::SqlShape shape(sql, Backend::sqlite);
-  has_latest_schema_ = drivers::qtsql::needs_latest_schema(shape);
-  if (!has_latest_schema_) return {};
-  return gate_.pass(
-      [stock = &driver(), shape = std::move(shape)] {
-        return drivers::qtsql::load_latest_schema(*stock, shape);
-      },
-      spent);
+  if (!drivers::qtsql::needs_latest_schema(shape)) return {};
+  auto load = [stock = &driver(), shape = std::move(shape)] {
+    return drivers::qtsql::load_latest_schema(*stock, shape);
+  };
+  Result probe = gate_.pass(std::move(load), spent);
+  has_latest_schema_ = !drivers::qtsql::has_met_a_lock(probe);
+  return probe;
 }
 
 StatementStore& Borrow::store() {

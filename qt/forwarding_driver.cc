@@ -215,8 +215,9 @@ auto ForwardingDriver::ask(Pointer member, const Argument& argument) const {
   if (Borrow* current = self->borrow_for(plain_query, error)) {
     const Visit visit(current->link());
     answer = current->gate().pass(std::bind_front(member, &current->driver(), argument));
+    error = current->gate().refusal().value_or(QSqlError());
   }
-  if (borrow_ && borrow_->gate().refusal()) self->setLastError(error_of_stock());
+  if (error.isValid() && QSqlDriver::isOpen()) self->setLastError(error);
   return answer;
 }
 

@@ -1,11 +1,22 @@
 // forwarding_statements.cc: prepares and runs a QSqlQuery's statements on the borrowed connection.
+#include <QCoreApplication>
 #include <tuple>
 #include <utility>
 
+#include "drivers/qtsql/sqlite_schema.h"
 #include "qt/bound_values.h"
 #include "qt/forwarding_result.h"
 
 namespace lumapool::qt {
+namespace {
+
+// As QSQLITE words it for a new connection that cannot read the schema.
+QSqlError failure_to_prepare(const QSqlError& cause) {
+  return {QCoreApplication::translate("QSQLiteResult", "Unable to execute statement"),
+          cause.databaseText(), QSqlError::StatementError, cause.nativeErrorCode()};
+}
+
+}  // namespace
 
 template <ForwardingResult::Values Bound, typename Pointer, typename... Args>
 bool ForwardingResult::forward(Borrow& borrow, Pointer member, const Args&... args) {
@@ -31,6 +42,13 @@ template <typename Pointer>
 bool ForwardingResult::forward_sql(Borrow& borrow, Pointer member) {
   statement_.has_forward_cursor = d_ptr->forwardOnly;
   Result schema = borrow.load_latest_schema(utf8_sql_, spent_);
+  if (!borrow.gate().refusal() && drivers::qtsql::has_met_a_lock(schema)) {
+    put_away(borrow, Waiting::allowed);
+    d_ptr->clear();
+    d_ptr->sql = sql_;
+    d_ptr->error = failure_to_prepare(schema(&Member::lastError));
+    return false;
+  }
   const bool succeeded = forward(borrow, member, borrow.sendable(sql_));
   // A worker that was left behind has the connection, which closing the probe would touch.
   if (schema && !borrow.gate().is_within_reach()) borrow.store().abandon(std::move(schema));

@@ -182,6 +182,20 @@ TEST_F(Qtsql, AStarFollowsColumnsThatAnotherConnectionAdds) {
   }
 }
 
+TEST_F(Qtsql, AStarWaitsForOneBusyTimeout) {
+  Config config = on_file();
+  config.url += "?QSQLITE_BUSY_TIMEOUT=1000";
+  Pool pool(config);
+  Lease reader = pool.acquire();
+  Lease writer = pool.acquire();
+  reader.execute("CREATE TABLE item AS SELECT 0 AS n");
+  writer.execute("BEGIN EXCLUSIVE");
+  auto read = std::async(std::launch::async, [&] { reader.execute("SELECT * FROM item"); });
+  read.wait_for(1900ms);
+  writer.execute("COMMIT");
+  EXPECT_THAT([&] { read.get(); }, ThrowsMessage<DatabaseError>(HasSubstr("locked")));
+}
+
 TEST_F(Qtsql, WhatQsqliteWouldChangeIsRefused) {
   Pool pool(on_file());
   pool.execute("CREATE TABLE item (number NUMERIC, words TEXT)");

@@ -42,15 +42,21 @@ class SqliteStatement final : public VariantStatement {
   void execute(Values parameters, lumapool_fetch_mode mode, lumapool_result& description) override {
     const bool has_long_decimal = std::ranges::any_of(parameters, is_long_decimal);
     if (has_long_decimal && shape().is_write()) rehearse(parameters);
-    const Result schema = kept_ ? Result() : load_latest_schema(client_->driver(), shape());
+    const Result schema = kept_ ? Result() : latest_schema(shape());
     VariantStatement::execute(parameters, mode, description);
   }
 
  private:
+  Result latest_schema(const SqlShape& statement) const {  // NOLINT(modernize-use-nodiscard)
+    Result probe = load_latest_schema(client_->driver(), statement);
+    if (has_met_a_lock(probe)) client_->check(probe);
+    return probe;
+  }
+
   // Writes, looks at what was stored, and takes it back. Throws if a decimal lost digits.
   void rehearse(Values parameters) const {
     const QString shown = sql() + (shape().has_returning ? "\n, *" : "\nRETURNING *");
-    load_latest_schema(client_->driver(), SqlShape(shown.toStdString(), Backend::sqlite));
+    latest_schema(SqlShape(shown.toStdString(), Backend::sqlite));
     client_->run("SAVEPOINT lumapool_decimal");
     const auto take_back = qScopeGuard([this] {
       const Result undo(client_->driver());  // These fail only if SQLite has rolled back already.

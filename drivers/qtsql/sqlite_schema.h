@@ -20,7 +20,17 @@ inline Result load_latest_schema(const QSqlDriver& driver, const SqlShape& shape
   Result probe(driver);
   probe(&Member::reset, QStringLiteral("SELECT 1 FROM sqlite_master"));
   // A writer that already reads would not wait for another writer.
-  return shape.verb == "SELECT" ? std::move(probe) : Result();
+  if (shape.verb != "SELECT") probe(&Member::detachFromResultSet);
+  return probe;
+}
+
+// Whether that has waited out the busy timeout. The statement must then fail too: it would wait
+// again, and for a writer that may be changing the schema.
+inline bool has_met_a_lock(const Result& probe) {
+  constexpr int sqlite_busy = 5;
+  constexpr int primary_code = 0xff;
+  return probe &&
+         (probe(&Member::lastError).nativeErrorCode().toInt() & primary_code) == sqlite_busy;
 }
 
 }  // namespace lumapool::drivers::qtsql

@@ -1,4 +1,5 @@
-// differential_session_test.cc: logins, scripts and notifications, with and without install().
+// differential_session_test.cc: logins, scripts, locks and notifications, with and without
+// install().
 #include <QCoreApplication>
 #include <QThread>
 
@@ -35,6 +36,27 @@ TEST_P(WithAServer, SeveralResults) {
 
 INSTANTIATE_TEST_SUITE_P(, WithAServer, routes({"QPSQL", "QMYSQL", "QODBC"}),
                          testing::PrintToStringParamName());
+
+class WithAFile : public Differential {};
+
+TEST_P(WithAFile, AStarFailsOnceOnALockAndThenHasTheNewColumns) {
+  compare([&](QSqlDatabase& writer) {
+    QSqlDatabase reader = add(GetParam());
+    reader.setConnectOptions("QSQLITE_BUSY_TIMEOUT=10");
+    ASSERT_TRUE(reader.open());
+    ask(writer, "BEGIN EXCLUSIVE");
+    ask(writer, "ALTER TABLE item ADD extra INTEGER");
+    QSqlQuery query(reader);
+    see(query.exec("SELECT * FROM item"));
+    see_state(query);
+    see(query.prepare("SELECT * FROM item WHERE id = ?"));
+    see(query.lastError(), query.lastQuery());
+    ask(writer, "COMMIT");
+    see_table(reader);
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, WithAFile, routes({"QSQLITE"}), testing::PrintToStringParamName());
 
 class WithNotifications : public Differential {
  protected:

@@ -76,6 +76,8 @@ TEST_F(Outage, FailsQueriesOnlyWhileItLastsButAFailedBeginStaysFailed) {
   QSqlDatabase writer = open(postgres, server.port());
   server.stop();
   EXPECT_FALSE(QSqlQuery(reader).exec("SELECT 1"));
+  EXPECT_TRUE(reader.tables().isEmpty());
+  EXPECT_EQ(reader.lastError().type(), QSqlError::ConnectionError);
   EXPECT_FALSE(writer.transaction());
   server.start();
   EXPECT_EQ(ask(reader, "SELECT 7").toInt(), 7);

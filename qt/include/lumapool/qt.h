@@ -22,7 +22,8 @@ namespace lumapool::qt {
 /// the QCoreApplication.
 ///
 /// There is a pool for each distinct database, login and set of connect options. It has
-/// no cap and keeps no minimum. Throws ConfigError.
+/// no cap and keeps no minimum. A second call closes the first's pools. Throws ConfigError if Qt
+/// has no plugin for the driver, or a setting is bad.
 LUMAPOOL_API void install(const QString& driver);
 /// The pools are made from `config`, whose `url` and login must be empty. A `maximum_pool_size` of
 /// 10 and a `minimum_idle` of 1 are Config's defaults, and so count as not given.
