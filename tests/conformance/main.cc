@@ -2,7 +2,6 @@
 #include <QCommandLineParser>
 #include <QCoreApplication>
 #include <cstdlib>
-#include <filesystem>
 #include <iostream>
 
 #include "tests/conformance/case.h"
@@ -25,10 +24,6 @@ std::vector<Subject> chosen_subjects(const QCoreApplication& application) {
   if (urls.empty()) {
     test::use_private_odbc_files();
     return own_routes();
-  }
-  // `bazel run` starts elsewhere, and the URL may hold a relative path.
-  if (const QByteArray start = qgetenv("BUILD_WORKING_DIRECTORY"); !start.isEmpty()) {
-    std::filesystem::current_path(start.toStdString());
   }
   std::vector<std::string> without;
   for (const QString& name : parser.values("without")) without.push_back(name.toStdString());

@@ -40,9 +40,8 @@ check_command() {
 }
 
 check_a_driver_of_ones_own() {
-  local flags
-  read -ra flags < <(plainly pkg-config --with-path="$prefix/lib/pkgconfig" --cflags lumapool)
-  plainly cc -std=c11 -shared -fPIC "${flags[@]}" "$checkout/examples/plugin/tiny.c" -lsqlite3 -o tiny.so
+  plainly cc -std=c11 -shared -fPIC -I "$prefix/include" "$checkout/examples/plugin/tiny.c" \
+    -lsqlite3 -o tiny.so
   env -i LUMAPOOL_DRIVER_PATH="$PWD" "$prefix/bin/lumapool" query tiny:tiny.db 'SELECT 6 * 7' |
     grep -w 42
 }
