@@ -35,7 +35,7 @@ bool is_reliable_for_tls(const QString& name, const QString& value) {
 // The option's name as every Qt spells it. QMYSQL would only warn of one that it does not know, and
 // connect without it.
 QString mysql_name(const QString& name, const QString& value) {
-  const QString unprefixed = QString(name).replace("MYSQL_OPT_SSL_", "SSL_");
+  QString unprefixed = QString(name).replace("MYSQL_OPT_SSL_", "SSL_");
   if (is_reliable_for_tls(unprefixed, value)) return unprefixed;
   if (name.contains(u"SSL", Qt::CaseInsensitive) || name.contains(u"TLS", Qt::CaseInsensitive)) {
     if (is_reliable_for_tls(name, value)) return name;
