@@ -99,12 +99,14 @@ TEST_P(OnOdbc, AWorkerLeftBehindDoesNotSendTheCallersMemory) {
     QSqlQuery insert(open_with("odbc_postgres", "", proxy.port()));
     ASSERT_TRUE(insert.prepare("INSERT INTO sent VALUES (?::bytea)"));
     insert.addBindValue(bound);
-    memory.front() = wide_memory.front() = 'm';
+    memory.front() = 'm';
+    wide_memory.front() = u'm';
     const ShortTimeout timeout(*installed_pools().at(0), 300ms);
     proxy.delay_connects(1h);  // Keeps the cancel from the server.
     proxy.freeze_existing();
     EXPECT_FALSE(is_batch ? insert.execBatch() : insert.exec());
-    memory.front() = wide_memory.front() = '!';
+    memory.front() = '!';
+    wide_memory.front() = u'!';
     proxy.thaw();
     EXPECT_TRUE(test::eventually(
         [&] { return server.admin("SELECT count(*) FROM sent") == (is_batch ? "2" : "1"); }));
