@@ -3,8 +3,10 @@
 #include <QSqlError>
 #include <QSqlQuery>
 #include <QSqlRecord>
+#include <QUuid>
 #include <QVariant>
 #include <stdexcept>
+#include <utility>
 
 #include "tests/bench/corners_clients.h"
 
@@ -33,7 +35,7 @@ std::size_t run(QSqlQuery& query, Bytes kind, const std::string& parameter) {
 class QtClient final : public AnyClient {
  public:
   explicit QtClient(const test::Target& route) {
-    const QString name = QString::fromStdString(route.name);
+    const QString name = QUuid::createUuid().toString();
     const test::Login login = route.login();
     if (route.has_server()) {
       database_ = QSqlDatabase::addDatabase(
@@ -46,6 +48,13 @@ class QtClient final : public AnyClient {
       database_.setDatabaseName(QString::fromStdString(login.url).section(':', 1));
     }
     check(database_.open(login.username.c_str(), login.password.c_str()), database_);
+  }
+
+  QtClient(const QtClient&) = delete;
+  QtClient& operator=(const QtClient&) = delete;
+  ~QtClient() override {
+    const QString name = std::exchange(database_, QSqlDatabase()).connectionName();
+    QSqlDatabase::removeDatabase(name);
   }
 
   BareStatement prepare(const std::string& sql, Bytes kind) override {

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <lumapool/lumapool.h>
 
+#include <latch>
+
 #include "tests/bench/corners.h"
 #include "tests/bench/corners_clients.h"
 
@@ -141,15 +143,54 @@ class RouteCorners {
         });
   }
 
-  void raw_handle(HandleUse use) {
+  // The rival runs as many statements in a loop.
+  void callbacks(int count) {
+    const BareStatement bare = bare_->prepare(select_word, Bytes::text);
     const Work ours = [&] {
-      Lease lease = pool_.acquire();
-      return client_on(route_.plugin, lease.native_handle(route_.plugin, use))
-          ->run_once(select_word, key_);
+      const auto left = std::make_shared<std::latch>(count);
+      std::atomic<std::size_t> total = 0;
+      for (int asked = 0; asked < count; ++asked) {
+        pool_.acquire_async([&, left](Lease lease, const std::exception_ptr&) {
+          total += lease.query_value<std::string>(select_word, key_).size();
+          left->count_down();
+        });
+      }
+      left->wait();
+      return total.load();
     };
+    table_.add("one row in each acquire_async, at once", count, ours, [&] {
+      std::size_t total = 0;
+      for (int done = 0; done < count; ++done) total += bare(key_);
+      return total;
+    });
+  }
+
+  void start_and_close() {
+    const auto config = route_.login().as<Config>();
     table_.add(
-        use == leaves_state_unchanged ? "raw handle, state unchanged" : "raw handle and reset", 1,
-        ours, [&] { return bare_->run_once(select_word, key_); });
+        "start, one row and close", 1,
+        [&] { return Pool(config).query_value<std::string>(select_word, key_).size(); },
+        [&] {
+          if (route_.plugin == "qtsql") return open_qt_client(route_)->run_once(select_word, key_);
+          return word_on(log_in(route_).get());
+        });
+  }
+
+  void raw_handle() {
+    const auto ours = [&](HandleUse use) -> Work {
+      return [this, use] {
+        Lease lease = pool_.acquire();
+        return word_on(lease.native_handle(route_.plugin, use));
+      };
+    };
+    RawHandle bare = log_in(route_);
+    const Work rivals = [&] { return word_on(bare.get()); };
+    table_.add("raw handle, state unchanged", 1, ours(leaves_state_unchanged), rivals);
+    table_.add("raw handle and reset, beside none", 1, ours(HandleUse::may_change_state), rivals);
+    table_.add("raw handle and reset, on both sides", 1, ours(HandleUse::may_change_state), [&] {
+      reset(route_, bare);
+      return rivals();
+    });
   }
 
  private:
@@ -157,6 +198,9 @@ class RouteCorners {
     return fmt::format("{} AND name NOT IN ({})", select_word, list_of("'word {}'", values));
   }
 
+  std::size_t word_on(void* handle) {
+    return client_on(route_.plugin, handle)->run_once(select_word, key_);
+  }
   std::size_t word(std::string_view sql) { return word(sql, key_); }
   std::size_t word(std::string_view sql, const std::string& parameter) {
     return pool_.query_value<std::string>(sql, parameter).size();
@@ -205,10 +249,10 @@ void print_route_table(const Race& race, const test::Target& route) {
   }
   for (const int rows : {1, 10, 100, 1'000}) corners.batch(rows);
   for (const int statements : {1, 10}) corners.transaction(statements);
-  if (route.plugin == "qtsql") return;  // Its raw form is a QSqlDatabase: see `./dev bench qt`.
-  for (const HandleUse use : {leaves_state_unchanged, HandleUse::may_change_state}) {
-    corners.raw_handle(use);
-  }
+  for (const int count : {100, 1'000}) corners.callbacks(count);
+  corners.start_and_close();
+  // Qt's raw form is a QSqlDatabase: see `./dev bench qt`.
+  if (route.plugin != "qtsql") corners.raw_handle();
 }
 
 }  // namespace lumapool::bench
