@@ -180,6 +180,7 @@ TEST_F(File, ReloadChangesAllOrNothingAndNoBorrowerFails) {
   EXPECT_EQ(a.stats().closed, 0);
   EXPECT_TRUE(eventually([&] { return standby.count("SELECT 2") > 0; }));
 
+  EXPECT_EQ(&sources.get("a"), &a);
   save("[pools.c]\nurl = '" + server.url() + "'");
   sources.reload();
   EXPECT_THROW(sources.get("a"), ConfigError);

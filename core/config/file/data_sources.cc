@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <atomic>
 #include <future>
 #include <mutex>
 #include <ranges>
@@ -15,6 +17,8 @@
 
 namespace lumapool {
 namespace {
+
+using Pools = std::map<std::string, std::unique_ptr<Pool>, std::less<>>;
 
 // Throws unless a pool could start with these settings.
 void try_out(Config fresh, const Config& current) {
@@ -37,34 +41,20 @@ class DataSources::State {
         configs_(read()) {}
 
   Pool& get(std::string_view name) {
+    std::atomic<const Pools::value_type*>& hint =
+        hints_[std::hash<std::string_view>()(name) % hints_.size()];
+    // Acquire: pairs with the release below, for the name and the pool.
+    const Pools::value_type* seen = hint.load(std::memory_order_acquire);
+    if (seen != nullptr && seen->first == name) return *seen->second;
     {
       const std::shared_lock lock(mutex_);
       const auto open = pools_.find(name);
-      if (open != pools_.end() && configs_.contains(name)) return *open->second;
-    }
-    // Callers that come together share one attempt, and other names are not held up by it.
-    std::packaged_task<Pool&()> attempt;
-    std::shared_future<Pool&> outcome;
-    {
-      const std::scoped_lock lock(mutex_);
-      Config settings = config_of(name);
-      if (const auto open = pools_.find(name); open != pools_.end()) return *open->second;
-      const auto [opening, is_new] = opening_.try_emplace(std::string(name));
-      if (is_new) {
-        attempt = std::packaged_task<Pool&()>(
-            [this, key = opening->first, settings = std::move(settings), read = reads_] {
-              return std::ref(open(key, settings, read));
-            });
-        opening->second = attempt.get_future();
+      if (open != pools_.end() && configs_.contains(name)) {
+        hint.store(&*open, std::memory_order_release);
+        return *open->second;
       }
-      outcome = opening->second;
     }
-    if (attempt.valid()) {
-      attempt();
-      const std::scoped_lock lock(mutex_);
-      opening_.erase(opening_.find(name));
-    }
-    return outcome.get();
+    return open_once(name);
   }
 
   std::vector<std::string> names() const {
@@ -93,6 +83,7 @@ class DataSources::State {
     const std::scoped_lock lock(mutex_);
     configs_.swap(fresh);
     ++reads_;
+    for (auto& hint : hints_) hint = nullptr;  // Its name may have left the file.
     for (const auto& [name, pool] : pools_) follow_file(name, *pool);
   }
 
@@ -104,6 +95,32 @@ class DataSources::State {
       detail::checked(settings);
     }
     return configs;
+  }
+
+  // Callers that come together share one attempt, and other names are not held up by it.
+  Pool& open_once(std::string_view name) {
+    std::packaged_task<Pool&()> attempt;
+    std::shared_future<Pool&> outcome;
+    {
+      const std::scoped_lock lock(mutex_);
+      Config settings = config_of(name);
+      if (const auto open = pools_.find(name); open != pools_.end()) return *open->second;
+      const auto [opening, is_new] = opening_.try_emplace(std::string(name));
+      if (is_new) {
+        attempt = std::packaged_task<Pool&()>(
+            [this, key = opening->first, settings = std::move(settings), read = reads_] {
+              return std::ref(open(key, settings, read));
+            });
+        opening->second = attempt.get_future();
+      }
+      outcome = opening->second;
+    }
+    if (attempt.valid()) {
+      attempt();
+      const std::scoped_lock lock(mutex_);
+      opening_.erase(opening_.find(name));
+    }
+    return outcome.get();
   }
 
   Pool& open(const std::string& name, const Config& settings, std::uint64_t read) {
@@ -137,7 +154,9 @@ class DataSources::State {
   detail::NamedConfigs configs_;
   std::uint64_t reads_ = 0;
   std::map<std::string, std::shared_future<Pool&>, std::less<>> opening_;
-  std::map<std::string, std::unique_ptr<Pool>, std::less<>> pools_;
+  Pools pools_;  // Only grows.
+  // By the hash of a name, and read with no lock: the last pool that was found there.
+  std::array<std::atomic<const Pools::value_type*>, 1024> hints_{};
 };
 
 DataSources::DataSources(const std::string& file, Customize customize)
