@@ -7,6 +7,7 @@
 #include <stop_token>
 #include <thread>
 
+#include "lumapool/integration.h"
 #include "lumapool/qt.h"
 
 namespace lumapool::qt {
@@ -22,7 +23,6 @@ struct Job {
   std::function<void(Lease)> task;
   std::stop_source stop{};
   std::atomic<bool> waiting{true};
-  Lease lease{};
 };
 
 // A QFuture tells of its cancelling only through an event loop, which the caller's thread may
@@ -70,8 +70,8 @@ struct Runner {
   // Not the global pool: a task holds a connection, and must not queue behind those that want one.
   QThreadPool threads;
   CancelWatch cancels;
-  std::mutex mutex;  // Guards the next.
-  bool application_runs = false;
+  integration::CallbackThreads callbacks;
+  std::atomic<bool> application_runs{false};
 };
 
 Runner& runner() {
@@ -80,15 +80,13 @@ Runner& runner() {
 }
 
 void application_ends() {
-  {
-    const std::scoped_lock lock(runner().mutex);
-    runner().application_runs = false;
-  }
+  runner().application_runs = false;
+  runner().callbacks.use(nullptr);
   runner().threads.waitForDone(longest_wait_at_exit_ms);
 }
 
 void application_starts() {
-  const std::scoped_lock lock(runner().mutex);
+  runner().callbacks.use([](std::function<void()> job) { runner().threads.start(std::move(job)); });
   runner().application_runs = true;
   qAddPostRoutine(application_ends);
 }
@@ -97,32 +95,22 @@ Q_COREAPP_STARTUP_FUNCTION(application_starts)
 
 // The connection is back, and what the task had captured is gone, before anyone hears of the end.
 void finish(Job& job, const std::exception_ptr& failure) {
-  job.lease.release();
   // A task with a result has dropped its captures, and may be all that keeps Qt from freeing that.
   if (job.promise.resultCount() == 0) job.task = nullptr;
   if (failure) job.promise.reportException(failure);  // A cancelled future ignores it.
   job.promise.reportFinished();
 }
 
-void perform(Job& job) {
-  std::exception_ptr failure;
+void perform(Job& job, Lease lease, std::exception_ptr failure) {
+  job.waiting = false;
   try {
-    if (!job.promise.isCanceled()) job.task(std::move(job.lease));
+    if (!runner().application_runs) throw UsageError("lumapool::qt::run needs a QCoreApplication");
+    if (!failure && !job.promise.isCanceled()) job.task(std::move(lease));
   } catch (...) {
     failure = std::current_exception();
   }
+  lease = {};
   finish(job, failure);
-}
-
-// Even a failure goes to a thread of ours, as the future's continuations may take long.
-void on_borrowed(const std::shared_ptr<Job>& job, Lease lease, const std::exception_ptr& failure) {
-  job->waiting = false;
-  job->lease = std::move(lease);
-  if (const std::scoped_lock lock(runner().mutex); runner().application_runs) {
-    runner().threads.start([job, failure] { failure ? finish(*job, failure) : perform(*job); });
-    return;
-  }
-  finish(*job, std::make_exception_ptr(UsageError("lumapool::qt::run needs a QCoreApplication")));
 }
 
 }  // namespace
@@ -133,9 +121,10 @@ void detail::run(Pool& pool, const QFutureInterfaceBase& promise, std::function<
   job->promise.reportStarted();
   try {
     runner().cancels.add(job);
-    pool.acquire_async(
+    runner().callbacks.acquire_async(
+        pool,
         [job](Lease lease, const std::exception_ptr& failure) {
-          on_borrowed(job, std::move(lease), failure);
+          perform(*job, std::move(lease), failure);
         },
         job->stop.get_token(), where);
   } catch (const std::exception&) {

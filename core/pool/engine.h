@@ -29,6 +29,7 @@
 #include "core/pool/dialer.h"
 #include "core/pool/log.h"
 #include "core/pool/member.h"
+#include "core/pool/relay.h"
 #include "core/pool/runtime.h"
 
 namespace lumapool::detail {
@@ -58,8 +59,14 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
     return entry;
   }
   // Null only for an impatient wish.
-  Entry* borrow(const Wish& wish);
-  void borrow_async(const Wish& wish, AcquireCallback done);
+  Entry* borrow(const Wish& wish) {
+    Entry* entry = wish.stop.stop_requested() ? nullptr : bag_.borrow_any();
+    if (entry == nullptr) return queue_for(wish);
+    mark_lent(*entry, wish.where, this_thread_mark());
+    return entry;
+  }
+  // `done` runs on the relay's threads while it takes jobs, and else on the pool's own.
+  void borrow_async(const Wish& wish, AcquireCallback done, std::shared_ptr<Relay> relay = {});
 
   static void give_back(Entry& entry) noexcept {
     if (entry.needs_care) [[unlikely]] {
@@ -128,6 +135,7 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   TimePoint read_clock();
 
   // engine_lending.cc
+  Entry* queue_for(const Wish& wish);
   void enqueue(Waiter& waiter, const Wish& wish, TimePoint now);
   void wait_in_queue(Waiter& waiter, const std::stop_token& stop);
   void contend(Waiter& waiter, TimePoint now);

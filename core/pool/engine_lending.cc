@@ -22,11 +22,7 @@ struct Engine::AsyncBorrow {
   std::optional<std::stop_callback<std::function<void()>>> on_stop;
 };
 
-Entry* Engine::borrow(const Wish& wish) {
-  if (Entry* entry = wish.stop.stop_requested() ? nullptr : bag_.borrow_any()) {
-    mark_lent(*entry, wish.where, this_thread_mark());
-    return entry;
-  }
+Entry* Engine::queue_for(const Wish& wish) {
   check_process();
   // The Pool may be destroyed the moment that closing it has woken this thread.
   const std::shared_ptr<Engine> alive = shared_from_this();
@@ -39,15 +35,15 @@ Entry* Engine::borrow(const Wish& wish) {
   return outcome_of(waiter);
 }
 
-void Engine::borrow_async(const Wish& wish, AcquireCallback done) {
+void Engine::borrow_async(const Wish& wish, AcquireCallback done, std::shared_ptr<Relay> relay) {
   check_process();
   const auto borrow = std::make_shared<AsyncBorrow>();
   borrow->done = std::move(done);
   borrow->waiter.thread = borrow.get();
-  const auto deliver = [engine = shared_from_this(), borrow] {
+  Relay::Job deliver = [engine = shared_from_this(), borrow] {
     borrow->on_stop.reset();
-    borrow->waiter.thread =
-        engine.get();  // As a holder's mark: a later waiter may get this address.
+    // As a holder's mark: a later waiter may get the borrow's address.
+    borrow->waiter.thread = engine.get();
     Lease lease;
     std::exception_ptr failure;
     try {
@@ -61,7 +57,9 @@ void Engine::borrow_async(const Wish& wish, AcquireCallback done) {
       engine->log_.write(LogLevel::error, "the callback of acquire_async threw an exception");
     }
   };
-  borrow->waiter.on_finished = [this, deliver] { runtime_->post(Lane::callback, deliver); };
+  borrow->waiter.on_finished = [this, deliver = std::move(deliver), relay = std::move(relay)] {
+    if (!relay || !relay->post(deliver)) runtime_->post(Lane::callback, deliver);
+  };
   // A stop that comes before the waiter is queued finds nothing to do, and enqueue() sees it.
   borrow->on_stop.emplace(wish.stop, [this, waiter = &borrow->waiter] {
     const Lock lock(*this);

@@ -154,6 +154,16 @@ Lease Lender::acquire(std::source_location where) const {
   return detail::Access::lease(engine_->borrow({.where = where}));
 }
 
+CallbackThreads::CallbackThreads() : relay_(std::make_shared<detail::Relay>()) {}
+
+void CallbackThreads::use(Start start) { relay_->use(std::move(start)); }
+
+void CallbackThreads::acquire_async(Pool& pool, AcquireCallback done, const std::stop_token& stop,
+                                    std::source_location where) const {
+  detail::Access::engine(pool)->borrow_async({.where = where, .stop = stop}, std::move(done),
+                                             relay_);
+}
+
 std::unique_ptr<Pool> open_pool(Config config, const lumapool_driver& driver) {
   return detail::Access::pool(detail::Engine::start(std::move(config),
                                                     detail::make_system_runtime(),

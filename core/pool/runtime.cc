@@ -7,6 +7,7 @@
 
 #include "core/platform/poller.h"
 #include "core/platform/process.h"
+#include "core/pool/relay.h"
 #include "core/pool/workers.h"
 
 namespace lumapool::detail {
@@ -14,6 +15,10 @@ namespace {
 
 class SystemRuntime final : public Runtime {
  public:
+  SystemRuntime() {
+    callbacks_->use(
+        [lane = workers_of(Lane::callback)](Relay::Job job) mutable { lane.post(std::move(job)); });
+  }
   ~SystemRuntime() override {
     // A lease outlived its pool, and this may be the housekeeper itself, letting go last.
     if (housekeeper_.joinable()) housekeeper_.detach();
@@ -23,7 +28,11 @@ class SystemRuntime final : public Runtime {
   ClockOffsets offsets() override { return clock_offsets(); }
 
   void post(Lane lane, std::function<void()> job) override {
-    lanes_[static_cast<std::size_t>(lane)].post(std::move(job));
+    if (lane == Lane::callback) {
+      callbacks_->post(job);
+    } else {
+      workers_of(lane).post(std::move(job));
+    }
   }
   void drain_workers(TimePoint deadline) override {
     for (Workers& lane : lanes_) lane.stop_lingering();
@@ -46,7 +55,10 @@ class SystemRuntime final : public Runtime {
   void unwatch(const Socket& socket) override { poller_.unwatch(socket); }
 
  private:
+  Workers& workers_of(Lane lane) { return lanes_[static_cast<std::size_t>(lane)]; }
+
   Poller poller_;
+  std::shared_ptr<Relay> callbacks_ = std::make_shared<Relay>();
   std::thread housekeeper_;
   // In the order of Lane.
   std::array<Workers, 7> lanes_{{{"lumapool dial", 128},

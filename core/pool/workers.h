@@ -8,6 +8,7 @@
 
 namespace lumapool::detail {
 
+// Copies share the same threads.
 class Workers {
  public:
   // A thread that is stuck counts against `most_threads`; further jobs then wait their turn.

@@ -272,6 +272,19 @@ TEST_F(Runs, WaitWithoutAThreadAndCanBeCancelled) {
   EXPECT_EQ(ran, 60);
 }
 
+TEST_F(Runs, AContinuationMayWaitForTheNextTask) {
+  Lease held = pool.acquire();
+  QList<QFuture<void>> futures;
+  for (int n = 0; n < 50; ++n) {
+    futures << run(pool, [](const QSqlDatabase&) {}).then([this] {
+      const auto task = [](const QSqlDatabase& db) { return ask(db, "SELECT 7").toInt(); };
+      EXPECT_EQ(run(pool, task).result(), 7);
+    });
+  }
+  held.release();
+  for (QFuture<void>& future : futures) future.waitForFinished();
+}
+
 TEST_F(Runs, NeedAQtPool) {
   Pool native({.url = "sqlite::memory:"});
   EXPECT_THAT([&] { Database{native}; }, testing::ThrowsMessage<UsageError>(HasSubstr("qt+")));

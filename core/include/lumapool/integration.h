@@ -10,11 +10,16 @@
 #include <memory>
 #include <optional>
 #include <source_location>
+#include <stop_token>
 #include <string_view>
 
 #include "lumapool/detail/function_ref.h"
 #include "lumapool/driver.h"
 #include "lumapool/pool.h"
+
+namespace lumapool::detail {
+class Relay;
+}  // namespace lumapool::detail
 
 namespace lumapool::integration {
 
@@ -101,6 +106,23 @@ class LUMAPOOL_API Lender {
 
  private:
   std::shared_ptr<detail::Engine> engine_;
+};
+
+/// Has the callbacks of asynchronous borrows run on another library's threads. Thread-safe.
+class LUMAPOOL_API CallbackThreads {
+ public:
+  /// Has a job run on another thread. It is called under locks, so it must do no more than that.
+  using Start = std::function<void(std::function<void()>)>;
+
+  CallbackThreads();
+  /// While there is no `start`, as at first, callbacks run on their pool's own threads.
+  void use(Start start);
+  /// As Pool::acquire_async.
+  void acquire_async(Pool& pool, AcquireCallback done, const std::stop_token& stop,
+                     std::source_location where) const;
+
+ private:
+  std::shared_ptr<detail::Relay> relay_;
 };
 
 /// A pool on a driver that is part of the program, whatever the URL's scheme. Throws as Pool's
