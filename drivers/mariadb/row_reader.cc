@@ -38,6 +38,23 @@ lumapool_type cell_type(const MYSQL_FIELD& field) {
   }
 }
 
+// Whether a prepared statement's row holds the value as a length and its bytes.
+bool comes_as_bytes(const MYSQL_FIELD& field) {
+  return field.type >= MYSQL_TYPE_JSON || field.type == MYSQL_TYPE_VARCHAR;
+}
+
+// Connector/C does not copy a dummy's value, but notes where in the packet its length starts. It
+// sets a dummy's is_null and never clears it.
+void read_in_place(const MYSQL_BIND& dummy, lumapool_value& cell) {
+  unsigned char* position = dummy.u.row_ptr;
+  if (position == nullptr) {
+    cell.type = LUMAPOOL_NULL;
+    return;
+  }
+  cell.size = mysql_net_field_length(&position);
+  cell.data = reinterpret_cast<const char*>(position);
+}
+
 }  // namespace
 
 void RowReader::start(MYSQL_STMT* statement, lumapool_result& result) {
@@ -60,6 +77,7 @@ void RowReader::describe(std::span<const MYSQL_FIELD> fields, lumapool_result& r
     // An expression of type BIT comes as digits, and only this flag tells it from a column.
     column.is_bits = field.type == MYSQL_TYPE_BIT && (field.flags & BINARY_FLAG) == 0;
     if (field.type == MYSQL_TYPE_BIT && !column.is_bits) column.type = LUMAPOOL_TEXT;
+    column.is_read_in_place = comes_as_bytes(field) && is_connector_c();
     if (column.buffer.empty()) column.buffer.resize(least_buffer);
     names_[index++] = {field.name, std::strlen(field.name)};
   }
@@ -86,6 +104,7 @@ void RowReader::bind(MYSQL_STMT* statement) {
       bind.buffer_type = MYSQL_TYPE_STRING;
       bind.buffer = column.buffer.data();
       bind.buffer_length = column.buffer.size();
+      if (column.is_read_in_place) bind.flags = MADB_BIND_DUMMY;
     }
   }
   if (mysql_stmt_bind_result(statement, binds_.data()) != 0) throw last_failure(statement);
@@ -100,7 +119,9 @@ const lumapool_value* RowReader::fetch(MYSQL_STMT* statement) {
   lumapool_value* cell = row_.data();
   for (Column& column : columns_) {
     cell->type = column.type;
-    if (column.is_null != 0) {
+    if (column.is_read_in_place) {
+      read_in_place(statement->bind[cell - row_.data()], *cell);
+    } else if (column.is_null != 0) {
       cell->type = LUMAPOOL_NULL;
     } else if (cell->size > column.buffer.size()) {
       fetch_long_value(statement, static_cast<unsigned int>(cell - row_.data()));

@@ -28,6 +28,7 @@ class RowReader {
     lumapool_type type = LUMAPOOL_TEXT;
     bool is_unsigned = false;
     bool is_bits = false;
+    bool is_read_in_place = false;
     my_bool is_null = 0;
     std::string buffer;
   };

@@ -54,6 +54,31 @@ TEST_F(MariadbStatement, TheLastKeyIsThatOfTheLastInsertEvenIfItWasGiven) {
   }
 }
 
+TEST_F(MariadbStatement, EachKindOfBytesIsReadBeforeAndAfterANull) {
+  lease.execute(
+      "CREATE TEMPORARY TABLE kinds (id int, j JSON, e ENUM('on'), s SET('a', 'b'), d DECIMAL(4, "
+      "2),"
+      " c CHAR(2), t LONGTEXT, g POINT, day DATE)");
+  const char* insert =
+      "INSERT INTO kinds VALUES (?, '[1]', 'on', 'a,b', 1.5, '', repeat('x', 70000), POINT(1, 2),"
+      " '2024-02-29')";
+  lease.execute(insert, 1);
+  lease.execute("INSERT INTO kinds (id) VALUES (2)");
+  lease.execute(insert, 3);
+  const auto point = lease.query_value<std::string>("SELECT CAST(POINT(1, 2) AS BINARY)");
+  const std::vector<std::string> values{
+      "[1]", "on", "a,b", "1.50", "", std::string(70000, 'x'), point, "2024-02-29"};
+  int id = 0;
+  for (const Row& row : lease.query("SELECT * FROM kinds ORDER BY id")) {
+    ASSERT_EQ(row.get<int>(0), ++id);
+    for (std::size_t column = 1; const std::string& value : values) {
+      EXPECT_EQ(row.get<std::optional<std::string>>(column++),
+                id == 2 ? std::nullopt : std::optional(value));
+    }
+  }
+  EXPECT_EQ(id, 3);
+}
+
 TEST_F(MariadbStatement, UnsignedBitsAndLongTimesAreExact) {
   constexpr auto most = std::numeric_limits<std::uint64_t>::max();
   lease.execute("CREATE TEMPORARY TABLE wide (u BIGINT UNSIGNED, b BIT(10), f FLOAT, t TIME(6))");

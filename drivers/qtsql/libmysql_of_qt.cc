@@ -75,6 +75,7 @@ SLOT_FOR(both, mysql_get_client_version)
 FORWARD(connector_c, mariadb_get_info, 3)
 FORWARD(connector_c, mariadb_stmt_execute_direct, 3)
 FORWARD(connector_c, mysql_get_socket, 1)
+FORWARD(connector_c, mysql_net_field_length, 1)
 SLOT_FOR(connector_c, mariadb_stmt_fetch_fields)
 // NOLINTEND(readability-identifier-naming)
 
