@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 #include <optional>
+#include <utility>
 
 #include "drivers/common/buffers.h"
 #include "drivers/odbc/postgres_dates.h"
@@ -113,16 +114,20 @@ Cursor::Reading Cursor::reading_of(SQLSMALLINT sql_type, const Link& link) {
 void Cursor::describe(const Handle& handle, lumapool_result& result) {
   SQLSMALLINT count = 0;
   handle.check(SQLNumResultCols(handle.get(), &count));
+  bool is_as_before =
+      std::exchange(described_serial_, 0) == handle.serial() && std::ssize(columns_) == count;
   columns_.resize(count);
   names_.resize(count);
   row_.resize(count);
   for (SQLUSMALLINT index = 0; Column & column : columns_) {
-    column.sql_type = describe_column(handle, index + 1, column.name);
+    const SQLSMALLINT sql_type = describe_column(handle, index + 1, column.name);
+    is_as_before &= std::exchange(column.sql_type, sql_type) == sql_type;
     column.reading = reading_of(column.sql_type, handle.link());
     names_[index++] = {column.name.data(), column.name.size()};
   }
   const Make make = handle.link().make();
-  if (make == Make::mariadb || make == Make::psqlodbc) bind_columns(handle);
+  if (!is_as_before && (make == Make::mariadb || make == Make::psqlodbc)) bind_columns(handle);
+  described_serial_ = handle.serial();
   const bool has_dates = has_column_of(SQL_TYPE_DATE) || has_column_of(SQL_TYPE_TIMESTAMP);
   psqlodbc_statement_ = has_dates ? statement_of_known_psqlodbc(handle) : nullptr;
   describe_again(result);
@@ -160,13 +165,20 @@ void Cursor::expect_tagged_cells() {
 
 const lumapool_value* Cursor::fetch(const Handle& handle) {
   if (columns_.empty() || !handle.check(SQLFetch(handle.get()))) return nullptr;
-  for (std::size_t index = 0; index < columns_.size(); ++index) {
-    Column& column = columns_[index];
-    read_cell(handle, index + 1, column, row_[index]);
-    if (psqlodbc_statement_ != nullptr && row_[index].type != LUMAPOOL_NULL &&
-        (column.sql_type == SQL_TYPE_DATE || column.sql_type == SQL_TYPE_TIMESTAMP)) {
-      restore_unusual_date(psqlodbc_statement_, index, row_[index]);
+  for (std::size_t index = 0; Column & column : columns_) {
+    lumapool_value& cell = row_[index];
+    if (column.reading == Reading::text && column.has_bound_value()) {
+      cell.type = LUMAPOOL_TEXT;
+      cell.data = column.bound.data();
+      cell.size = column.bound_size;
+    } else {
+      read_cell(handle, index + 1, column, cell);
+      if (psqlodbc_statement_ != nullptr && cell.type != LUMAPOOL_NULL &&
+          (column.sql_type == SQL_TYPE_DATE || column.sql_type == SQL_TYPE_TIMESTAMP)) {
+        restore_unusual_date(psqlodbc_statement_, index, cell);
+      }
     }
+    ++index;
   }
   return row_.data();
 }
@@ -202,11 +214,8 @@ void Cursor::read_cell(const Handle& handle, SQLUSMALLINT number, Column& column
 
 std::optional<std::span<char>> Cursor::read_bytes(const Handle& handle, SQLUSMALLINT number,
                                                   Column& column) {
-  if (!column.bound.empty() && column.bound_size != SQL_NO_TOTAL &&
-      column.bound_size < std::ssize(column.bound)) {
-    if (column.bound_size == SQL_NULL_DATA) return std::nullopt;
-    return std::span(column.bound).first(column.bound_size);
-  }
+  if (column.has_bound_value()) return std::span(column.bound).first(column.bound_size);
+  if (!column.bound.empty() && column.bound_size == SQL_NULL_DATA) return std::nullopt;
   SQLSMALLINT c_type = SQL_C_CHAR;
   if (column.reading == Reading::blob) c_type = SQL_C_BINARY;
   if (column.reading == Reading::wide_text) c_type = SQL_C_WCHAR;

@@ -45,6 +45,10 @@ class Cursor {
     // Where SQLFetch puts a short value, if the column is bound.
     std::vector<char> bound;
     SQLLEN bound_size = 0;
+
+    [[nodiscard]] bool has_bound_value() const {
+      return bound_size >= 0 && bound_size < std::ssize(bound);
+    }
   };
 
   void bind_columns(const Handle& handle);
@@ -59,6 +63,7 @@ class Cursor {
   std::vector<lumapool_text> names_;
   std::vector<lumapool_value> row_;
   bool ever_bound_ = false;
+  std::uint64_t described_serial_ = 0;        // Of the handle.
   const void* psqlodbc_statement_ = nullptr;  // If the result has dates to restore.
 };
 

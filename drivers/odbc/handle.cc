@@ -7,7 +7,7 @@
 
 namespace lumapool::drivers::odbc {
 
-Handle::Handle(Link& link) : link_(link) {
+Handle::Handle(Link& link) : link_(link), serial_(link.next_serial()) {
   link_.check(SQLAllocHandle(SQL_HANDLE_STMT, link_.get(), &handle_));
 }
 

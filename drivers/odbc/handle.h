@@ -18,6 +18,8 @@ class Handle {
   [[nodiscard]] SQLHSTMT get() const { return handle_; }
   // The driver's own handle, which unixODBC wraps.
   [[nodiscard]] const void* of_driver() const;
+  // Unlike its address, never that of an earlier handle on the link.
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
   [[nodiscard]] Link& link() const { return link_; }
 
   void prepare(const std::string& sql);
@@ -43,6 +45,7 @@ class Handle {
   SQLRETURN send(const std::string& sql, Narrow narrow, Wide wide);
 
   Link& link_;
+  std::uint64_t serial_;
   SQLHSTMT handle_ = nullptr;
 };
 

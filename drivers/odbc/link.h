@@ -71,6 +71,7 @@ class Link {
   void disconnect() noexcept;
   [[nodiscard]] bool is_connected() const { return connected_; }
 
+  std::uint64_t next_serial() { return ++handles_made_; }
   // Names the statement that cancel() stops, or null. cancel() may come from any thread.
   void set_running(SQLHSTMT statement);
   void cancel();
@@ -95,6 +96,7 @@ class Link {
   bool connected_ = false;
   bool may_trace_ = false;
   void* sqlite_database_ = nullptr;
+  std::uint64_t handles_made_ = 0;
   std::mutex running_mutex_;
   SQLHSTMT running_ = nullptr;
 };

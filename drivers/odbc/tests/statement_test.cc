@@ -193,6 +193,22 @@ TEST(Psqlodbc, AWideRowHasWholeValuesOfAnyLength) {
   }
 }
 
+TEST(OdbcStatement, AKeptWideRowFollowsItsValuesAndColumnTypes) {
+  for (const auto& [route, alter] : {std::pair("odbc_postgres", "ALTER v TYPE float8"),
+                                     std::pair("odbc_mariadb", "MODIFY v DOUBLE")}) {
+    Pool pool(config_for(route));
+    pool.execute("CREATE TABLE retyped AS SELECT 1 AS v");
+    for (int run = 0; run < 3 * warm_runs; ++run) {
+      if (run == 2 * warm_runs) pool.execute(std::string("ALTER TABLE retyped ") + alter);
+      pool.execute("UPDATE retyped SET v = ?", run);
+      const char* sql = "SELECT v, v, v, v, v, v, v, v, v FROM retyped WHERE v > ?";
+      // Another type of parameter sends it unprepared, on a handle of its own.
+      Rows rows = run == warm_runs ? pool.query(sql, -0.5) : pool.query(sql, -1);
+      EXPECT_EQ(rows.begin()->get<double>(8), run) << route;
+    }
+  }
+}
+
 TEST(MariadbDriver, AVeryShortStatementLeavesTheConnectionUnlocked) {
   Config config = config_for("odbc_mariadb");
   config.statement_timeout = 20s;  // Each verb then runs on a worker.
