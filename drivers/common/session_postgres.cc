@@ -65,10 +65,6 @@ class PostgresSession final : public BackendSession {
     const std::vector<std::string> found = run(describe_session);
     product_ = "PostgreSQL " + found.at(0).substr(0, found.at(0).find(' '));
     restore_settings_ = found.at(2);
-    reset_sql_ = discard_state +
-                 ("SELECT pg_catalog.count(*), pg_catalog.count(*) FILTER (WHERE " +
-                  std::string(is_borrowers) + "), pg_catalog.pg_advisory_unlock_all(), ") +
-                 restore_settings_ + " FROM pg_catalog.pg_prepared_statements";
 
     info.syntax = LUMAPOOL_SYNTAX_POSTGRES;
     info.traits |= LUMAPOOL_ERROR_ABORTS_TRANSACTION | LUMAPOOL_HAS_RETURNING;
@@ -90,7 +86,11 @@ class PostgresSession final : public BackendSession {
   }
 
   lumapool_reset_outcome reset(std::uint32_t /*borrower_did*/) override {
-    const std::vector<std::string> statements = run(reset_sql_);
+    const std::vector<std::string> statements =
+        run(discard_state +
+            ("SELECT pg_catalog.count(*), pg_catalog.count(*) FILTER (WHERE " +
+             std::string(is_borrowers) + "), pg_catalog.pg_advisory_unlock_all(), ") +
+            restore_settings_ + " FROM pg_catalog.pg_prepared_statements");
     found_no_statements_ = statements.at(0) == statements.at(1);
     // A block is compiled on every run, which takes longer than all the rest.
     if (statements.at(1) != "0") {
@@ -106,7 +106,6 @@ class PostgresSession final : public BackendSession {
  private:
   std::string product_;
   std::string restore_settings_;
-  std::string reset_sql_;
   bool found_no_statements_ = false;
 };
 
