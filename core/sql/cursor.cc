@@ -74,7 +74,8 @@ bool Cursor::next_result() {
 }
 
 std::optional<std::size_t> Cursor::find_column(std::string_view name) {
-  NamedColumn* column = by_name_.find(names, name);
+  NamedColumn* column = last_named != nullptr ? last_named->next : nullptr;
+  if (column == nullptr || column->name != name) column = by_name_.find(names, name);
   if (column == nullptr) return std::nullopt;
   if (last_named != nullptr) last_named->next = column;
   last_named = column;

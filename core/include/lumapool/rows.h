@@ -73,7 +73,7 @@ class LUMAPOOL_API Row {
     if (view_->serial != serial_ || column >= size()) refuse(column);
     return {view_.get(), column};
   }
-  [[nodiscard]] std::size_t find(std::string_view name) const {
+  [[nodiscard, gnu::always_inline]] std::size_t find(std::string_view name) const {
     detail::NamedColumn*& last = view_->last_named;
     if (last == nullptr || last->next == nullptr || !detail::same_text(last->next->name, name)) {
       return column_index(name);

@@ -2,6 +2,7 @@
 #include "core/sql/lexer/tokens.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/sql/lexer/vocabulary.h"
 
@@ -17,7 +18,14 @@ constexpr bool is_letter(char c) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 constexpr bool is_alphanumeric(char c) { return is_letter(c) || is_digit(c); }
-constexpr bool is_word_part(char c) { return is_alphanumeric(c) || c == '$'; }
+constexpr auto word_parts = [] {  // A table, as most of any SQL is words.
+  std::array<bool, 256> table{};
+  for (std::size_t c = 0; c < table.size(); ++c) {
+    table[c] = is_alphanumeric(static_cast<char>(c)) || c == '$';
+  }
+  return table;
+}();
+constexpr bool is_word_part(char c) { return word_parts[static_cast<unsigned char>(c)]; }
 constexpr bool is_quote(char c) { return c == '\'' || c == '"' || c == '`'; }
 constexpr bool is_one_of(char c, std::string_view set) {
   return std::ranges::find(set, c) != set.end();
@@ -113,12 +121,13 @@ class Scanner {
   }
 
   [[nodiscard]] std::size_t closer_end(std::size_t open, char closer, bool backslashes) const {
-    for (std::size_t i = open + 1; i < text_.size(); ++i) {
-      if (text_[i] == closer) {
-        if (at(++i) != closer) return i;
-      } else if (text_[i] == '\\' && backslashes) {
-        ++i;
-      }
+    const auto next_mark = [&](std::size_t i) {
+      if (!backslashes) return text_.find(closer, i);
+      while (i < text_.size() && text_[i] != closer && text_[i] != '\\') ++i;
+      return i;
+    };
+    for (std::size_t i = next_mark(open + 1); i < text_.size(); i = next_mark(i + 2)) {
+      if (text_[i] == closer && at(i + 1) != closer) return i + 1;
     }
     return unclosed;
   }

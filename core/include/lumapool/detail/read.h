@@ -63,7 +63,7 @@ To exact_duration(Cell cell, std::chrono::microseconds duration) {
   cell.fail("would lose a fraction, or overflow, in the std::chrono type asked for");
 }
 
-inline std::string_view read_view(Cell cell) {
+[[gnu::always_inline]] inline std::string_view read_view(Cell cell) {
   const Value& value = cell.value();
   ShortText* copies = cell.row->short_copies;
   if (value.type < LUMAPOOL_TEXT || value.size > longest_short_text || copies == nullptr) {

@@ -31,7 +31,7 @@ template <typename OnWord>
   }
 }
 
-inline std::string_view copy_text(std::string_view text, char* to) {
+[[gnu::always_inline]] inline std::string_view copy_text(std::string_view text, char* to) {
   if (text.size() > longest_short_text) return {to, text.copy(to, text.size())};
   for_each_word(text.size(), [&](auto word, std::size_t offset) {
     std::memcpy(to + offset, text.data() + offset, sizeof word);
@@ -39,7 +39,7 @@ inline std::string_view copy_text(std::string_view text, char* to) {
   return {to, text.size()};
 }
 
-inline bool same_text(std::string_view left, std::string_view right) {
+[[gnu::always_inline]] inline bool same_text(std::string_view left, std::string_view right) {
   if (left.size() != right.size()) return false;
   if (right.size() > longest_short_text) return left == right;
   bool same = true;
