@@ -228,6 +228,7 @@ class Engine final : public ConnectionHost, public std::enable_shared_from_this<
   TimePoint last_validated_{};
   int early_hang_ups_ = 0;  // In a row.
   TimePoint refill_paused_until_{};
+  TimePoint spares_from_{};
   TimePoint next_look_{};
   FastList<const Source*> being_asked_;
   bool primary_has_rival_ = false;

@@ -68,10 +68,12 @@ TimePoint Engine::take_census(Census& census, TimePoint now) const {
             .resting = static_cast<int>(resting_.size()),
             .open = static_cast<int>(members_.size() - closing),
             .minimum_idle = std::max(refills ? config_->minimum_idle : 0, starting_ ? 1 : 0),
+            .has_just_started = now < spares_from_,
             .growth = growth_,
             .validate_singly = !resting_.empty() && now - last_validated_ >= trusted_for &&
                                !members_.at(resting_.begin()->second).can_be_cut()};
   TimePoint next = now < refill_paused_until_ ? refill_paused_until_ : never;
+  if (census.has_just_started) next = std::min(next, spares_from_);
   for (const Member* member : in_chores_) {
     if (member->phase == Phase::closing) continue;
     const bool validates = member->phase == Phase::validating;
@@ -166,6 +168,7 @@ void Engine::on_open_failed(const Dialer::Attempt& attempt, const Opening& openi
 
 void Engine::admit(std::shared_ptr<Connection> connection, TimePoint now) {
   const std::uint64_t id = ++totals_.opened;
+  if (id == 1) spares_from_ = now + tick_length;
   Entry& entry = bag_.add();
   Member& member = members_[id];
   member.engine = this;

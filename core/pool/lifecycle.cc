@@ -27,8 +27,9 @@ Supply plan_supply(const Census& census) {
       census.idle + census.resting + checks + census.cleaning + census.slow_cleanings;
   const int for_waiters = std::min(census.waiting - expected, census.growth);
   // Spares beside those that are lent come one at a time, as the borrows may well end first.
+  const int spares = census.has_just_started ? 0 : 1;
   const int for_minimum =
-      std::min(census.minimum_idle - unlent, std::max(census.minimum_idle - census.open, 1));
+      std::min(census.minimum_idle - unlent, std::max(census.minimum_idle - census.open, spares));
   return {.validations = std::clamp(census.waiting - checks - census.cleaning, 0, most_validations),
           .connects = std::clamp(std::max(for_waiters, for_minimum), 0, most_connects_at_once)};
 }

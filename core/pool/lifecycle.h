@@ -49,6 +49,8 @@ struct Census {
   int slow_cleanings = 0;
   int open = 0;  // All of them, lent or not.
   int minimum_idle = 0;
+  // A program that ends after a statement or two would only have to wait for a spare to open.
+  bool has_just_started = false;
   int growth = 0;  // How many connects waiters may cause at once.
   // Each validation that hangs would cost a thread, and none has come back lately.
   bool validate_singly = false;

@@ -81,11 +81,15 @@ void CloseHandle::operator()(sqlite3* handle) const {
   sqlite3_close_v2(handle);
 }
 
-Handle Database::open(std::string_view url) { return open_named(name_for(url)); }
+Handle Database::open(std::string_view url) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (name_.empty()) return open_first(url);
+  }
+  return open_named(name_);
+}
 
-std::string Database::name_for(std::string_view url) {
-  const std::scoped_lock lock(mutex_);
-  if (!name_.empty()) return name_;
+Handle Database::open_first(std::string_view url) {
   std::string name = sqlite_name(url);
   // SQLite has many spellings for a database with no file, each private to its connection.
   Handle first = open_named(name);
@@ -101,7 +105,8 @@ std::string Database::name_for(std::string_view url) {
   } else if (name.starts_with("file:") && !name.starts_with("file:/")) {
     name.replace(0, name.find(':') + 1, uri_of_current_directory());
   }
-  return name_ = name;
+  name_ = name;
+  return anchor_ ? open_named(name_) : std::move(first);
 }
 
 }  // namespace lumapool::drivers::sqlite

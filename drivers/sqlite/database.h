@@ -24,9 +24,9 @@ class Database {
   LockQueue& lock_queue() { return lock_queue_; }
 
  private:
-  std::string name_for(std::string_view url);
+  Handle open_first(std::string_view url);
 
-  std::mutex mutex_;  // Guards the next two.
+  std::mutex mutex_;  // Guards the next two, until the first connection has set them.
   std::string name_;
   Handle anchor_;  // Keeps an in-memory database alive while the pool has no connection.
   LockQueue lock_queue_;

@@ -29,6 +29,16 @@ TEST_F(Housekeeping, KeepsMinimumIdleBesideThoseLent) {
   EXPECT_EQ(server.state().peak, 3);
 }
 
+TEST_F(Housekeeping, OpensNoSpareInThePoolsFirstMoments) {
+  start_lazily();
+  const Borrow& first = ask();
+  advance(runtime.connect_takes + detail::tick_length - 1ms);
+  EXPECT_TRUE(first.lease);
+  EXPECT_EQ(engine->stats().total, 1);
+  advance(runtime.connect_takes + 1ms);
+  EXPECT_EQ(engine->stats().idle, 1);
+}
+
 TEST_F(Housekeeping, ShrinksToMinimumIdleAfterTheIdleTimeout) {
   config.minimum_idle = 2;
   start();
