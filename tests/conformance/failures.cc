@@ -95,6 +95,20 @@ CONFORMANCE(Errors, StatementTimeoutEndsAVerb, &Dialect::slow_query, Can::cancel
   EXPECT_EQ(std::ranges::distance(pool().query(series(1000))), 1000);
 }
 
+CONFORMANCE(Errors, ATimeoutHasTheServerKillTheStatement, Speaks::mariadb, Can::cancel) {
+  const auto kills = [&] {
+    return outside().query_value<int>(
+        "SELECT variable_value FROM information_schema.global_status"
+        " WHERE variable_name = 'COM_KILL'");
+  };
+  const int before = kills();
+  pool().execute("SELECT 1");
+  config.statement_timeout = 500ms;
+  pool().reconfigure(config);
+  EXPECT_THROW(pool().execute(dialect.slow_query), TimeoutError);
+  EXPECT_TRUE(test::eventually([&] { return kills() > before; }));
+}
+
 CONFORMANCE(Errors, AWrongPasswordFailsAtOnceAndIsNotShown, Can::sit_behind_proxy) {
   const test::Proxy& proxy = use_proxy();
   config.password = "not-the-password";
