@@ -1,4 +1,6 @@
 // run.cc: carries a task from the pool's queue to a thread, and its outcome to a QFuture.
+#include <pthread.h>
+
 #include <QCoreApplication>
 #include <QThreadPool>
 #include <atomic>
@@ -61,33 +63,45 @@ class CancelWatch {
   bool running_ = false;
 };
 
-// Never destroyed, as its threads may outlast this library's statics.
+std::atomic<bool> application_runs{false};
+
 struct Runner {
   Runner() {
     threads.setMaxThreadCount(most_threads);
     threads.moveToThread(nullptr);
+    if (application_runs) use_threads();
   }
+  void use_threads() {
+    callbacks.use([this](std::function<void()> job) { threads.start(std::move(job)); });
+  }
+
   // Not the global pool: a task holds a connection, and must not queue behind those that want one.
   QThreadPool threads;
-  CancelWatch cancels;
   integration::CallbackThreads callbacks;
-  std::atomic<bool> application_runs{false};
+  CancelWatch cancels;
 };
 
+// Never destroyed, as its threads may outlast this library's statics. A forked child has none of
+// those threads, and makes a runner of its own.
 Runner& runner() {
-  static Runner& instance = *new Runner;
-  return instance;
+  static std::atomic<Runner*> current{nullptr};
+  [[maybe_unused]] static const int forgets =
+      pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+  Runner* known = current;
+  if (known != nullptr) return *known;
+  auto fresh = std::make_unique<Runner>();
+  return current.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }
 
 void application_ends() {
-  runner().application_runs = false;
+  application_runs = false;
   runner().callbacks.use(nullptr);
   runner().threads.waitForDone(longest_wait_at_exit_ms);
 }
 
 void application_starts() {
-  runner().callbacks.use([](std::function<void()> job) { runner().threads.start(std::move(job)); });
-  runner().application_runs = true;
+  runner().use_threads();
+  application_runs = true;
   qAddPostRoutine(application_ends);
 }
 
@@ -104,7 +118,7 @@ void finish(Job& job, const std::exception_ptr& failure) {
 void perform(Job& job, Lease lease, std::exception_ptr failure) {
   job.waiting = false;
   try {
-    if (!runner().application_runs) throw UsageError("lumapool::qt::run needs a QCoreApplication");
+    if (!application_runs) throw UsageError("lumapool::qt::run needs a QCoreApplication");
     if (!failure && !job.promise.isCanceled()) job.task(std::move(lease));
   } catch (...) {
     failure = std::current_exception();

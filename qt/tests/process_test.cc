@@ -58,6 +58,22 @@ TEST_P(Forked, TheChildCannotUseOrHarmAnOpenDatabase) {
 INSTANTIATE_TEST_SUITE_P(, Forked, routes({"QSQLITE", "QPSQL", "QMYSQL", "QODBC"}),
                          testing::PrintToStringParamName());
 
+TEST(ForkedChild, RunsTasksThoughItsParentHasIdleThreads) {
+  const auto runs_a_task = [] {
+    Pool pool({.url = "qt+sqlite::memory:"});
+    return run(pool, [](const QSqlDatabase& db) { return db.isOpen(); }).result();
+  };
+  ASSERT_TRUE(runs_a_task());
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    _exit(runs_a_task() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
 // Forks while another thread has stopped in the middle of a call.
 class AmidAnotherThread : public Application {
  public:
