@@ -45,6 +45,7 @@ void Relay::run_from(Job first) {
 }
 
 Relay::Job Relay::take_kept() {
+  if (may_keep_for == this) return nullptr;  // This thread has kept none.
   const std::scoped_lock lock(mutex_);
   if (kept_.empty()) return nullptr;
   Job job = std::move(kept_.front().job);
