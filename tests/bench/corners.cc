@@ -2,7 +2,6 @@
 #include "tests/bench/corners.h"
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <QCoreApplication>
 #include <stdexcept>
@@ -33,11 +32,6 @@ void run(int argc, char** argv) {
   for (const test::Target& route : test::targets()) race.tables.push_back(route.name);
   race.read_options(argc, argv);
 
-  // Else the heap's layout decides which side gives its pages back after each run, at half speed.
-  // NOLINTBEGIN(concurrency-mt-unsafe): no thread has started.
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  // NOLINTEND(concurrency-mt-unsafe)
   test::use_private_odbc_files();
   const QCoreApplication application(argc, argv);
   print_machine();
