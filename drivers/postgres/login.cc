@@ -1,9 +1,14 @@
 // login.cc: checks a postgresql:// URL and connects to it.
 #include "drivers/postgres/login.h"
 
+#include <poll.h>
+#include <sys/socket.h>
+
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <limits>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -64,21 +69,80 @@ lumapool_error_kind kind_of_failed_login(const PGconn* handle, std::string_view 
   return refused ? LUMAPOOL_ERROR_LOGIN : LUMAPOOL_ERROR_CONNECTION;
 }
 
+// Only libpq's blocking calls heed connect_timeout, and go on to the next host when it has passed.
+bool needs_blocking_login(PGconn* handle, std::string_view our_timeout) {
+  const Options options(PQconninfo(handle), &PQconninfoFree);
+  if (!options) throw std::bad_alloc();
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    const std::string_view name = option->keyword;
+    const std::string_view value = option->val == nullptr ? "" : option->val;
+    if (name.starts_with("host") && value.find(',') != none) return true;
+    if (name == "connect_timeout" && value != our_timeout) return true;
+  }
+  return false;
+}
+
+// False if the socket was not ready by the deadline.
+bool await(const PGconn* handle, PostgresPollingStatusType need,
+           std::chrono::steady_clock::time_point deadline) {
+  constexpr int poll_ms = 100;
+  pollfd socket{.fd = PQsocket(handle), .events = POLLOUT, .revents = 0};
+  if (need == PGRES_POLLING_READING) socket.events = POLLIN;
+  while (poll(&socket, 1, poll_ms) <= 0) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+  }
+  return true;
+}
+
+// As libpq's own loop: each of a host's addresses gets the whole timeout, and at least 2 seconds.
+void complete_login(PGconn* handle, std::chrono::seconds timeout) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  const auto fresh_deadline = [&] {
+    return timeout == 0s ? Clock::time_point::max() : Clock::now() + std::max(timeout, 2s);
+  };
+  Clock::time_point deadline = fresh_deadline();
+  for (auto need = PGRES_POLLING_WRITING;
+       need != PGRES_POLLING_OK && need != PGRES_POLLING_FAILED;) {
+    if (await(handle, need, deadline)) {
+      need = PQconnectPoll(handle);
+      continue;
+    }
+    const std::string so_far(trimmed(PQerrorMessage(handle)));
+    const bool is_dialling = PQstatus(handle) == CONNECTION_STARTED;
+    shutdown(PQsocket(handle), SHUT_RDWR);  // libpq then tries the next address, if it is dialling.
+    need = is_dialling ? PQconnectPoll(handle) : PGRES_POLLING_FAILED;
+    if (need == PGRES_POLLING_FAILED) {
+      throw Failure(LUMAPOOL_ERROR_CONNECTION, so_far + ": timeout expired");
+    }
+    deadline = fresh_deadline();
+  }
+}
+
 }  // namespace
 
 Handle log_in(const lumapool_connect_request& request) {
   check_url(request.url);
-  const std::string seconds = std::to_string(
+  const std::chrono::seconds timeout(
       (std::clamp<std::int64_t>(request.timeout_ms, 0, std::numeric_limits<int>::max()) + 999) /
       1000);
+  const std::string seconds = std::to_string(timeout.count());
   // A later value wins unless it is empty, and "dbname" stands for all that the URL sets.
   const std::array<const char*, 7> names = {"connect_timeout", "fallback_application_name",
                                             "dbname",          "user",
                                             "password",        "client_encoding"};
   const std::array<const char*, 7> values = {seconds.c_str(),  "lumapool",       request.url,
                                              request.username, request.password, "UTF8"};
-  // Only libpq's blocking call heeds connect_timeout, and then goes on to the next host.
-  Handle handle(PQconnectdbParams(names.data(), values.data(), /*expand_dbname=*/1));
+  // PQconnectdbParams would print the login's notices before there is a handle to silence.
+  Handle handle(PQconnectStartParams(names.data(), values.data(), /*expand_dbname=*/1));
+  if (PQstatus(handle.get()) != CONNECTION_BAD) {
+    drop_notices(handle.get());
+    if (needs_blocking_login(handle.get(), seconds)) {
+      PQreset(handle.get());  // Starts again, and keeps the hook.
+    } else {
+      complete_login(handle.get(), timeout);
+    }
+  }
   if (PQstatus(handle.get()) != CONNECTION_OK) {
     const std::string_view message = trimmed(PQerrorMessage(handle.get()));
     throw Failure(kind_of_failed_login(handle.get(), message), std::string(message));

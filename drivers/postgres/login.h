@@ -14,6 +14,11 @@ struct Finish {
 };
 using Handle = std::unique_ptr<PGconn, Finish>;
 
+// libpq prints them to standard error. A raw handle's user can still set either of its two hooks.
+inline void drop_notices(PGconn* handle) {
+  PQsetNoticeProcessor(handle, [](void*, const char*) {}, nullptr);
+}
+
 // Throws Failure, which never quotes a part of the URL that could be a password.
 Handle log_in(const lumapool_connect_request& request);
 

@@ -88,12 +88,19 @@ TEST(PostgresConnect, GoesOnToTheNextHostAfterTheUrlsTimeout) {
   EXPECT_EQ(Pool(config).query_value<int>("SELECT 1"), 1);
 }
 
-TEST(PostgresConnect, DialsOnceForEachLogin) {
+TEST(PostgresConnect, PrintsNoNoticeOfTheLogin) {
+  test::PostgresServer& server = test::shared_postgres();
+  // Each login is warned that there is no such configuration.
+  server.admin(
+      "CREATE ROLE noisy LOGIN PASSWORD 'x';"
+      " ALTER ROLE noisy SET default_text_search_config = missing");
   for (const char* options : {"", "?connect_timeout=20"}) {
-    const test::Proxy proxy(test::shared_postgres().port());
-    const Pool pool(config_for(proxy.port(), options));
-    EXPECT_EQ(proxy.accepted_connections(), 1) << options;
+    testing::internal::CaptureStderr();
+    Pool({.url = config_for(server.port(), options).url, .username = "noisy", .password = "x"})
+        .close();
+    EXPECT_EQ(testing::internal::GetCapturedStderr(), "") << options;
   }
+  EXPECT_THAT(server.log(), HasSubstr("WARNING:  invalid value for parameter"));
 }
 
 // Makes NAME.key and a self-signed NAME.crt for 127.0.0.1.

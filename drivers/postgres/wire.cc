@@ -114,8 +114,7 @@ std::vector<std::string> Wire::run(const std::string& sql) {
 
 void Wire::restore_client() {
   PQsetNoticeReceiver(handle(), first_receiver_, nullptr);
-  // libpq would print notices to standard error.
-  PQsetNoticeProcessor(handle(), [](void*, const char*) {}, nullptr);
+  drop_notices(handle());
   PQsetErrorVerbosity(handle(), PQERRORS_DEFAULT);
   PQsetErrorContextVisibility(handle(), PQSHOW_CONTEXT_ERRORS);
   PQsetnonblocking(handle(), 0);
