@@ -1,5 +1,6 @@
 #include "core/pool/relay.h"
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -9,9 +10,12 @@ namespace {
 // Callbacks that leave a job waiting this long are better served by a thread each, for a while.
 constexpr std::chrono::microseconds slower_than_a_wake_up{200};
 constexpr auto pause = 10 * Relay::watch_interval;
+// A thread that went on keeping jobs would starve those that wait for one, if no more can start.
+constexpr std::chrono::milliseconds longest_turn{10};
 
 // Set while this thread runs one of that relay's jobs, until it has kept another.
 thread_local const Relay* may_keep_for = nullptr;
+thread_local TimePoint may_keep_until = never;
 
 }  // namespace
 
@@ -25,11 +29,12 @@ bool Relay::post(const Job& job) {
   const std::scoped_lock lock(mutex_);
   if (!start_) return false;
   const TimePoint now = monotonic_now();
-  if (may_keep_for != this || now < paused_until_) {
+  if (may_keep_for != this || now < paused_until_ || now >= may_keep_until) {
     start_elsewhere(job);
     return true;
   }
   may_keep_for = nullptr;
+  may_keep_until = std::min(may_keep_until, now + longest_turn);
   kept_.push_back({job, now});
   kept_since_look_ = true;
   if (!std::exchange(watch_runs_, true)) start_([relay = shared_from_this()] { relay->watch(); });
@@ -37,6 +42,7 @@ bool Relay::post(const Job& job) {
 }
 
 void Relay::run_from(Job first) {
+  may_keep_until = never;
   for (Job job = std::move(first); job; job = take_kept()) {
     may_keep_for = this;
     std::exchange(job, nullptr)();

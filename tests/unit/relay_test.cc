@@ -2,9 +2,11 @@
 #include "core/pool/relay.h"
 
 #include <future>
+#include <latch>
 #include <thread>
 #include <vector>
 
+#include "tests/support/eventually.h"
 #include "tests/unit/fixture.h"
 
 namespace lumapool::test {
@@ -70,6 +72,16 @@ TEST_F(RelayByHand, StoppingItStrandsNoJob) {
   EXPECT_THAT(ran, ElementsAre(2));
 }
 
+TEST_F(RelayByHand, AnEndlessChainGivesItsThreadToJobsThatWaitForOne) {
+  const auto give_up = std::chrono::steady_clock::now() + 10s;
+  Relay::Job link = [&] {
+    if (std::chrono::steady_clock::now() < give_up) relay->post(link);
+  };
+  relay->post(link);
+  run_started(0);
+  EXPECT_EQ(started.size(), 3);  // The first link, the watch, and the rest of the chain.
+}
+
 using Callbacks = WithFakeServer;
 
 TEST_F(Callbacks, MayWaitForTheNextOnceTheyHaveReturnedTheirConnection) {
@@ -94,6 +106,33 @@ TEST_F(Callbacks, MayWaitForTheNextOnceTheyHaveReturnedTheirConnection) {
   }
   held.release();
   for (const auto& future : seen) future.wait();
+}
+
+TEST_F(Callbacks, EachRunsOnceThoughOneDestroysThePoolAmidCancels) {
+  constexpr int count = 60;
+  for (int round = 0; round < count; ++round) {
+    config.maximum_pool_size = 1 + round % 3;
+    auto pool = std::make_unique<Pool>(config);
+    std::stop_source stop;
+    std::atomic<int> turns = 0;
+    std::atomic<int> ended = 0;
+    pool->suspend();
+    std::latch resumed(1);
+    for (int asked = 0; asked < count; ++asked) {
+      const auto done = [&](Lease lease, const std::exception_ptr& /*failure*/) {
+        resumed.wait();
+        const int turn = turns++;
+        lease = {};
+        if (turn == round / 2) stop.request_stop();
+        if (turn == round) pool.reset();
+        ++ended;
+      };
+      pool->acquire_async(done, asked % 4 == 0 ? stop.get_token() : std::stop_token());
+    }
+    pool->resume();
+    resumed.count_down();
+    ASSERT_TRUE(eventually([&] { return ended == count && server.state().open == 0; }));
+  }
 }
 
 }  // namespace

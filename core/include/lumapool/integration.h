@@ -115,7 +115,8 @@ class LUMAPOOL_API CallbackThreads {
   using Start = std::function<void(std::function<void()>)>;
 
   CallbackThreads();
-  /// While there is no `start`, as at first, callbacks run on their pool's own threads.
+  /// While there is no `start`, as at first, callbacks run on their pool's own threads. Borrows
+  /// that wait keep `start` alive, so call use(nullptr) before what it refers to goes.
   void use(Start start);
   /// As Pool::acquire_async.
   void acquire_async(Pool& pool, AcquireCallback done, const std::stop_token& stop,
