@@ -64,6 +64,8 @@ class CancelWatch {
 };
 
 std::atomic<bool> application_runs{false};
+// A job is given to those only while the application runs, whose end then waits for it.
+thread_local bool is_runners_thread = false;
 
 struct Runner {
   Runner() {
@@ -72,7 +74,12 @@ struct Runner {
     if (application_runs) use_threads();
   }
   void use_threads() {
-    callbacks.use([this](std::function<void()> job) { threads.start(std::move(job)); });
+    callbacks.use([this](std::function<void()> job) {
+      threads.start([job = std::move(job)] {
+        is_runners_thread = true;
+        job();
+      });
+    });
   }
 
   // Not the global pool: a task holds a connection, and must not queue behind those that want one.
@@ -118,7 +125,7 @@ void finish(Job& job, const std::exception_ptr& failure) {
 void perform(Job& job, Lease lease, std::exception_ptr failure) {
   job.waiting = false;
   try {
-    if (!application_runs) throw UsageError("lumapool::qt::run needs a QCoreApplication");
+    if (!is_runners_thread) throw UsageError("lumapool::qt::run needs a QCoreApplication");
     if (!failure && !job.promise.isCanceled()) job.task(std::move(lease));
   } catch (...) {
     failure = std::current_exception();

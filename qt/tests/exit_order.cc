@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -24,12 +25,14 @@ QSqlQuery& static_query(const QSqlDatabase& db) {
 
 bool works(QSqlQuery& query) { return query.prepare("SELECT 1") && query.exec() && query.next(); }
 
+bool runs_a_query(const QSqlDatabase& db) {
+  QSqlQuery query(db);
+  return works(query);
+}
+
 bool works(lumapool::Pool& pool) {
-  const auto task = [](const QSqlDatabase& db) {
-    QSqlQuery query(db);
-    return works(query);
-  };
-  return pool.query_value<int>("SELECT ?", 1) == 1 && lumapool::qt::run(pool, task).result();
+  return pool.query_value<int>("SELECT ?", 1) == 1 &&
+         lumapool::qt::run(pool, runs_a_query).result();
 }
 
 bool is_refused(const lumapool::Config& config) {
@@ -58,11 +61,20 @@ bool works_installed(const lumapool::Config& config) {
   return true;
 }
 
+// Ends the application as soon as a task has been given its connection.
+bool finishes_task(lumapool::Pool& pool, std::optional<QCoreApplication>& application) {
+  const QFuture<bool> task = lumapool::qt::run(pool, runs_a_query);
+  while (pool.stats().waiting > 0) std::this_thread::yield();
+  application.reset();
+  return task.result();
+}
+
 bool succeeds(std::string_view order, const lumapool::Config& config, int argc, char** argv) {
   if (order == "no-application") return is_refused(config);
   std::optional<QCoreApplication> application(std::in_place, argc, argv);
   if (order == "installed") return works_installed(config);
   static_pool = std::make_unique<lumapool::Pool>(config);
+  if (order == "amid-a-task") return finishes_task(*static_pool, application);
   if (!works(*static_pool)) return false;
   if (order == "statics") return works(static_query(static_borrow.emplace(*static_pool).get()));
   if (order == "application-first") application.reset();

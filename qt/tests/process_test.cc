@@ -149,8 +149,8 @@ void expect_silent_success(const test::Command& command) {
 TEST(Exit, IsSilentInEveryOrder) {
   for (const char* target : {"qtsql_sqlite", "qtsql_postgres"}) {
     const test::Login login = test::target(target).login();
-    for (const char* order :
-         {"no-application", "pool-first", "application-first", "statics", "installed"}) {
+    for (const char* order : {"no-application", "pool-first", "application-first", "amid-a-task",
+                              "statics", "installed"}) {
       expect_silent_success(
           {{"qt/tests/exit_order", order, login.url, login.username, login.password}});
     }
