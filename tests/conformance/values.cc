@@ -115,6 +115,21 @@ CONFORMANCE(Values, Integers) {
                                  }));
 }
 
+CONFORMANCE(Values, EnumsAreTheirNumbers) {
+  const auto expect_numbers = [&]<typename Underlying>(Underlying /*of this type*/) {
+    enum class Enum : Underlying { zero };
+    using Limits = std::numeric_limits<Underlying>;
+    create_table("lumapool_value", "id INTEGER, v BIGINT");
+    expect_round_trips<Enum>(pool(), {Enum::zero, Enum{Limits::min()}, Enum{Limits::max()}});
+    constexpr std::int64_t most = Limits::max();
+    EXPECT_EQ(pool().query_value<std::int64_t>("SELECT max(v) FROM lumapool_value"), most);
+    EXPECT_ERROR(ConversionError, "",
+                 pool().query_value<Enum>("SELECT max(v) + 1 FROM lumapool_value"));
+  };
+  std::apply([&](auto... underlying) { (expect_numbers(underlying), ...); },
+             std::tuple<char, char32_t, bool, int>());
+}
+
 CONFORMANCE(Values, UnsignedIntegersBeyondTheSignedRange) {
   create_table("lumapool_value", "id INTEGER, v {decimal}");
   expect_round_trips<std::uint64_t>(pool(), {0, 1ULL << 63, ~0ULL});

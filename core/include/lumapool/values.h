@@ -1,7 +1,7 @@
 // values.h: the C++ types that go into statements and come out of rows.
 //
 //   NULL       std::optional<T>; as a parameter also std::nullopt and nullptr
-//   numbers    bool, every integer type but the character types, enums, float, double, Decimal
+//   numbers    bool, every integer type but the character types, any enum, float, double, Decimal
 //   text       std::string; as a parameter also std::string_view and const char*
 //   binary     Blob or std::vector<unsigned char>; as a parameter also a span of either's bytes
 //   date       std::chrono::year_month_day, std::chrono::sys_days

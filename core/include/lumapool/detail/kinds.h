@@ -31,6 +31,12 @@ concept Optional = is_instance<T, std::optional>;
 template <typename T>
 concept Integer = std::integral<T> && !OneOf<T, bool, char, wchar_t, char8_t, char16_t, char32_t>;
 
+// What an enum is read as. Under an enum, a character type stands for the numbers in its range.
+template <typename Enum, typename T = std::underlying_type_t<Enum>>
+using NumberUnder = typename std::conditional_t<
+    std::same_as<T, bool>, std::type_identity<T>,
+    std::conditional_t<std::is_signed_v<T>, std::make_signed<T>, std::make_unsigned<T>>>::type;
+
 template <typename T>
 concept Text = std::convertible_to<const T&, std::string_view>;
 

@@ -63,6 +63,7 @@ To exact_duration(Cell cell, std::chrono::microseconds duration) {
   cell.fail("would lose a fraction, or overflow, in the std::chrono type asked for");
 }
 
+// A copy, as another statement may have the driver reuse its buffer while the row lasts.
 [[gnu::always_inline]] inline std::string_view read_view(Cell cell) {
   const Value& value = cell.value();
   ShortText* copies = cell.row->short_copies;
@@ -85,7 +86,7 @@ T read(Cell cell) {
     return std::is_signed_v<T> ? narrow<T>(cell, cell.to_signed())
                                : narrow<T>(cell, cell.to_unsigned());
   } else if constexpr (std::is_enum_v<T>) {
-    return static_cast<T>(read<std::underlying_type_t<T>>(cell));
+    return static_cast<T>(read<NumberUnder<T>>(cell));
   } else if constexpr (std::same_as<T, double>) {
     return value.type == LUMAPOOL_REAL ? value.real : cell.to_double();
   } else if constexpr (std::same_as<T, float>) {
