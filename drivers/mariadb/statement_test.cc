@@ -56,18 +56,28 @@ TEST_F(MariadbStatement, TheLastKeyIsThatOfTheLastInsertEvenIfItWasGiven) {
 
 TEST_F(MariadbStatement, EachKindOfBytesIsReadBeforeAndAfterANull) {
   lease.execute(
-      "CREATE TEMPORARY TABLE kinds (id int, j JSON, e ENUM('on'), s SET('a', 'b'), d DECIMAL(4, "
-      "2),"
-      " c CHAR(2), t LONGTEXT, g POINT, day DATE)");
+      "CREATE TEMPORARY TABLE kinds (id int, j JSON, e ENUM('on'), s SET('a', 'b'),"
+      " d DECIMAL(4, 2), c CHAR(2), t LONGTEXT, g POINT, day DATE, b BINARY(2), tiny TINYBLOB,"
+      " z TEXT COMPRESSED, address INET6)");
   const char* insert =
       "INSERT INTO kinds VALUES (?, '[1]', 'on', 'a,b', 1.5, '', repeat('x', 70000), POINT(1, 2),"
-      " '2024-02-29')";
+      " '2024-02-29', x'fbfe', x'ff', repeat('z', 300), '::1')";
   lease.execute(insert, 1);
   lease.execute("INSERT INTO kinds (id) VALUES (2)");
   lease.execute(insert, 3);
   const auto point = lease.query_value<std::string>("SELECT CAST(POINT(1, 2) AS BINARY)");
-  const std::vector<std::string> values{
-      "[1]", "on", "a,b", "1.50", "", std::string(70000, 'x'), point, "2024-02-29"};
+  const std::vector<std::string> values{"[1]",
+                                        "on",
+                                        "a,b",
+                                        "1.50",
+                                        "",
+                                        std::string(70000, 'x'),
+                                        point,
+                                        "2024-02-29",
+                                        "\xfb\xfe",
+                                        "\xff",
+                                        std::string(300, 'z'),
+                                        "::1"};
   int id = 0;
   for (const Row& row : lease.query("SELECT * FROM kinds ORDER BY id")) {
     ASSERT_EQ(row.get<int>(0), ++id);
@@ -77,6 +87,25 @@ TEST_F(MariadbStatement, EachKindOfBytesIsReadBeforeAndAfterANull) {
     }
   }
   EXPECT_EQ(id, 3);
+}
+
+// A row of 16 MiB or more spans packets, and a value of that size has a longer length.
+TEST_F(MariadbStatement, TextIsWholeAroundTheSizeOfAPacket) {
+  constexpr std::size_t packet = (1 << 24) - 1;
+  constexpr std::size_t rest_of_row = 10;
+  for (const std::size_t size :
+       {packet - rest_of_row - 1, packet - rest_of_row, packet, packet + 1}) {
+    int rows = 0;
+    for (const Row& row :
+         lease.query("SELECT concat(repeat('x', ? - 1), seq), NULL, 'end' FROM seq_1_to_2", size)) {
+      EXPECT_TRUE(row.get<std::string_view>(0) ==
+                  std::string(size - 1, 'x') + std::to_string(++rows))
+          << size;
+      EXPECT_TRUE(row.is_null(1));
+      EXPECT_EQ(row.get<std::string_view>(2), "end");
+    }
+    EXPECT_EQ(rows, 2);
+  }
 }
 
 TEST_F(MariadbStatement, UnsignedBitsAndLongTimesAreExact) {
