@@ -30,7 +30,8 @@ class ByteStore {
   std::string_view keep(std::string_view bytes) {
     if (bytes.empty()) return "";
     if (bytes.size() > free_.size()) grow(bytes.size());
-    return copy_text(bytes, std::exchange(free_, free_.subspan(bytes.size())).data());
+    char* copy = std::exchange(free_, free_.subspan(bytes.size())).data();
+    return copy_text(bytes, copy);
   }
   Value keep(Value value);
   void clear() {

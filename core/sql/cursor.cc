@@ -73,6 +73,7 @@ bool Cursor::next_result() {
   return true;
 }
 
+// Row::find makes the same guess inline, but column_index() and older programs come straight here.
 std::optional<std::size_t> Cursor::find_column(std::string_view name) {
   NamedColumn* column = last_named != nullptr ? last_named->next : nullptr;
   if (column == nullptr || column->name != name) column = by_name_.find(names, name);

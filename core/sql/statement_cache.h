@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <utility>
 
 #include "core/plugin/link.h"
 #include "core/sql/lexer/analysis.h"
@@ -38,7 +37,8 @@ class StatementCache {
   CachedSql& find_foreign(std::string_view text);
   void finalize(CachedSql& sql);
   void end_run(CachedSql& sql) {
-    if (!std::exchange(sql.keeps_handle, sql.may_keep)) finalize(sql);
+    if (!sql.keeps_handle) finalize(sql);
+    sql.keeps_handle = sql.may_keep;
   }
   // After a run: lets go of all that is not to be kept.
   void trim() {

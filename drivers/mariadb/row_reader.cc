@@ -38,7 +38,8 @@ lumapool_type cell_type(const MYSQL_FIELD& field) {
   }
 }
 
-// Whether a prepared statement's row holds the value as a length and its bytes.
+// Whether a prepared statement's row holds the value as a length and its bytes. The types from JSON
+// up are decimals, enums, sets, blobs, strings and geometry.
 bool comes_as_bytes(const MYSQL_FIELD& field) {
   return field.type >= MYSQL_TYPE_JSON || field.type == MYSQL_TYPE_VARCHAR;
 }

@@ -114,19 +114,21 @@ Cursor::Reading Cursor::reading_of(SQLSMALLINT sql_type, const Link& link) {
 void Cursor::describe(const Handle& handle, lumapool_result& result) {
   SQLSMALLINT count = 0;
   handle.check(SQLNumResultCols(handle.get(), &count));
-  bool is_as_before =
-      std::exchange(described_serial_, 0) == handle.serial() && std::ssize(columns_) == count;
+  // A handle keeps its bindings from one result to the next.
+  bool bindings_fit = described_serial_ == handle.serial() && std::ssize(columns_) == count;
+  described_serial_ = 0;  // If it throws.
   columns_.resize(count);
   names_.resize(count);
   row_.resize(count);
   for (SQLUSMALLINT index = 0; Column & column : columns_) {
     const SQLSMALLINT sql_type = describe_column(handle, index + 1, column.name);
-    is_as_before &= std::exchange(column.sql_type, sql_type) == sql_type;
+    bindings_fit &= column.sql_type == sql_type;
+    column.sql_type = sql_type;
     column.reading = reading_of(column.sql_type, handle.link());
     names_[index++] = {column.name.data(), column.name.size()};
   }
   const Make make = handle.link().make();
-  if (!is_as_before && (make == Make::mariadb || make == Make::psqlodbc)) bind_columns(handle);
+  if (!bindings_fit && (make == Make::mariadb || make == Make::psqlodbc)) bind_columns(handle);
   described_serial_ = handle.serial();
   const bool has_dates = has_column_of(SQL_TYPE_DATE) || has_column_of(SQL_TYPE_TIMESTAMP);
   psqlodbc_statement_ = has_dates ? statement_of_known_psqlodbc(handle) : nullptr;

@@ -5,9 +5,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "drivers/odbc/utf16.h"
-
 #include "drivers/common/buffers.h"
+#include "drivers/odbc/utf16.h"
 
 namespace lumapool::drivers::odbc {
 namespace {

@@ -73,6 +73,7 @@ class LUMAPOOL_API Row {
     if (view_->serial != serial_ || column >= size()) refuse(column);
     return {view_.get(), column};
   }
+  // Guesses that names are asked for in the order of the row before.
   [[nodiscard, gnu::always_inline]] std::size_t find(std::string_view name) const {
     detail::NamedColumn*& last = view_->last_named;
     if (last == nullptr || last->next == nullptr || !detail::same_text(last->next->name, name)) {

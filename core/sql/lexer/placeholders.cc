@@ -21,12 +21,13 @@ bool is_separator(const Tokens& tokens, bool in_brackets) {
 
 // No parameter starts at or after it, so the tokens there need not be read.
 std::string_view::iterator end_of_possible_parameters(std::string_view text) {
-  for (const char start : {'?', ':', '$', '@'}) {
-    if (const void* last = memrchr(text.data(), start, text.size())) {
-      text.remove_prefix(static_cast<const char*>(last) - text.data() + 1);
+  std::string_view tail = text;  // What follows the last of these marks.
+  for (const char mark : {'?', ':', '$', '@'}) {
+    if (const void* last = memrchr(tail.data(), mark, tail.size())) {
+      tail.remove_prefix(static_cast<const char*>(last) - tail.data() + 1);
     }
   }
-  return text.begin();
+  return tail.begin();
 }
 
 std::uint32_t position_in(std::string_view digits) {
