@@ -126,11 +126,11 @@ CONFORMANCE(Results, AKeptWideRowFollowsItsColumnsFromTypeToType) {
   expect_reads("INTEGER", 7);
   expect_reads("VARCHAR(3)", text_of(3, 0));
   expect_reads("VARCHAR(900)", text_of(900, 1));
-  expect_reads("{blob}", Blob(300, std::byte{0xff}));
+  expect_reads("{blob}", Blob{std::byte{0xff}, std::byte{0}, std::byte{1}});
   expect_reads("{text}", text_of(300, 2));
   expect_reads("DOUBLE PRECISION", 0.25);
-  expect_reads("DATE", Date(std::chrono::year(2024) / 2 / 29));
   expect_reads("BIGINT", std::int64_t{1} << 40);
+  expect_reads("{timestamp}", Timestamp(std::chrono::microseconds(86'400'000'001)));
 }
 
 }  // namespace
