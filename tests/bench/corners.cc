@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <QCoreApplication>
+#include <map>
 #include <stdexcept>
 
 #include "tests/support/odbc_files.h"
@@ -30,6 +31,14 @@ std::string microseconds(double seconds) {
 void run(int argc, char** argv) {
   Race race{.tables = {"pool", "command"}, .round_milliseconds = 25};
   for (const test::Target& route : test::targets()) race.tables.push_back(route.name);
+  std::map<std::string, test::Target> qt_routes;
+  for (const auto& routes : {test::targets(), test::qodbc_targets()}) {
+    for (const test::Target& route : routes) {
+      if (route.plugin != "qtsql") continue;
+      race.tables.push_back(route.name + "_forms");
+      qt_routes.emplace(race.tables.back(), route);
+    }
+  }
   race.read_options(argc, argv);
 
   test::use_private_odbc_files();
@@ -40,6 +49,8 @@ void run(int argc, char** argv) {
       print_pool_table(race);
     } else if (table == "command") {
       print_command_table(race);
+    } else if (qt_routes.contains(table)) {
+      print_qt_forms_table(race, qt_routes.at(table));
     } else {
       print_route_table(race, test::target(table));
     }

@@ -31,6 +31,7 @@ class CornerTable {
 };
 
 void print_route_table(const Race& race, const test::Target& route);
+void print_qt_forms_table(const Race& race, const test::Target& route);
 void print_pool_table(const Race& race);
 void print_command_table(const Race& race);
 

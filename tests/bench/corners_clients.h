@@ -34,12 +34,12 @@ using RawHandle = std::shared_ptr<void>;
 
 /// Connects with the client library of the sqlite, postgres, mariadb or odbc plugin.
 RawHandle log_in(const test::Target& route);
+/// The ODBC connection string of a route through ODBC or QODBC, with its login.
+std::string odbc_address(const test::Target& route);
 /// The library's quickest way to a connection with no state, which may be to open another.
 void reset(const test::Target& route, RawHandle& handle);
 
 /// Works on the raw handle of the sqlite, postgres, mariadb or odbc plugin, and does not own it.
 std::unique_ptr<AnyClient> client_on(std::string_view plugin, void* handle);
-/// QSqlQuery on a stock QSqlDatabase.
-std::unique_ptr<AnyClient> open_qt_client(const test::Target& route);
 
 }  // namespace lumapool::bench

@@ -61,10 +61,7 @@ RawHandle log_in_by_odbc(const test::Target& route) {
     SQLFreeHandle(SQL_HANDLE_DBC, connection);
     SQLFreeHandle(SQL_HANDLE_ENV, environment);
   });
-  std::string password = Server::password;
-  password.insert(password.find('}'), "}");  // Between braces, a closing one is doubled.
-  std::string address =
-      fmt::format("{};UID={};PWD={{{}}}", after_scheme(route), Server::username, password);
+  std::string address = odbc_address(route);
   check(SQL_SUCCEEDED(SQLDriverConnect(opened, nullptr, reinterpret_cast<SQLCHAR*>(address.data()),
                                        SQL_NTS, nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT)),
         route);
@@ -72,6 +69,12 @@ RawHandle log_in_by_odbc(const test::Target& route) {
 }
 
 }  // namespace
+
+std::string odbc_address(const test::Target& route) {
+  std::string password = Server::password;
+  password.insert(password.find('}'), "}");  // Between braces, a closing one is doubled.
+  return fmt::format("{};UID={};PWD={{{}}}", after_scheme(route), Server::username, password);
+}
 
 RawHandle log_in(const test::Target& route) {
   if (route.plugin == "sqlite") return log_in_to_sqlite(route);

@@ -1,5 +1,5 @@
-// corners_qt_client.cc: QSqlQuery as an AnyClient.
-#include <QSqlDatabase>
+#include "tests/bench/corners_qt_client.h"
+
 #include <QSqlError>
 #include <QSqlQuery>
 #include <QSqlRecord>
@@ -7,8 +7,6 @@
 #include <QVariant>
 #include <stdexcept>
 #include <utility>
-
-#include "tests/bench/corners_clients.h"
 
 namespace lumapool::bench {
 namespace {
@@ -34,28 +32,7 @@ std::size_t run(QSqlQuery& query, Bytes kind, const std::string& parameter) {
 
 class QtClient final : public AnyClient {
  public:
-  explicit QtClient(const test::Target& route) {
-    const QString name = QUuid::createUuid().toString();
-    const test::Login login = route.login();
-    if (route.has_server()) {
-      database_ = QSqlDatabase::addDatabase(
-          route.backend == test::Backend::postgres ? "QPSQL" : "QMYSQL", name);
-      database_.setHostName("127.0.0.1");
-      database_.setPort(route.shared_server().port());
-      database_.setDatabaseName(test::Server::database);
-    } else {
-      database_ = QSqlDatabase::addDatabase("QSQLITE", name);
-      database_.setDatabaseName(QString::fromStdString(login.url).section(':', 1));
-    }
-    check(database_.open(login.username.c_str(), login.password.c_str()), database_);
-  }
-
-  QtClient(const QtClient&) = delete;
-  QtClient& operator=(const QtClient&) = delete;
-  ~QtClient() override {
-    const QString name = std::exchange(database_, QSqlDatabase()).connectionName();
-    QSqlDatabase::removeDatabase(name);
-  }
+  explicit QtClient(const QSqlDatabase& database) : database_(database) {}
 
   BareStatement prepare(const std::string& sql, Bytes kind) override {
     const auto query = std::make_shared<QSqlQuery>(database_);
@@ -75,8 +52,38 @@ class QtClient final : public AnyClient {
 
 }  // namespace
 
-std::unique_ptr<AnyClient> open_qt_client(const test::Target& route) {
-  return std::make_unique<QtClient>(route);
+ListedDatabase::ListedDatabase(const test::Target& route)
+    : database_(QSqlDatabase::addDatabase(qt_driver_of(route), QUuid::createUuid().toString())) {
+  if (qt_driver_of(route) == "QODBC") {
+    database_.setDatabaseName(QString::fromStdString(odbc_address(route)));
+  } else if (route.has_server()) {
+    database_.setHostName("127.0.0.1");
+    database_.setPort(route.shared_server().port());
+    database_.setDatabaseName(test::Server::database);
+    database_.setUserName(test::Server::username);
+    database_.setPassword(test::Server::password);
+  } else {
+    database_.setDatabaseName(QString::fromStdString(route.login().url).section(':', 1));
+  }
+}
+
+ListedDatabase::~ListedDatabase() {
+  const QString name = std::exchange(database_, QSqlDatabase()).connectionName();
+  QSqlDatabase::removeDatabase(name);
+}
+
+QSqlDatabase ListedDatabase::open() {
+  if (!database_.open()) check(false, database_);
+  return database_;
+}
+
+QString qt_driver_of(const test::Target& route) {
+  const QString scheme = QString::fromStdString(route.login().url).section(':', 0, 0);
+  return "Q" + scheme.section('+', 1).toUpper();
+}
+
+std::unique_ptr<AnyClient> client_on(const QSqlDatabase& database) {
+  return std::make_unique<QtClient>(database);
 }
 
 }  // namespace lumapool::bench

@@ -5,25 +5,13 @@
 #include <latch>
 
 #include "tests/bench/corners.h"
-#include "tests/bench/corners_clients.h"
+#include "tests/bench/corners_qt_client.h"
+#include "tests/bench/corners_sql.h"
 
 namespace lumapool::bench {
 namespace {
 
-constexpr const char* select_word = "SELECT name FROM word WHERE id = ?";
-constexpr const char* insert_note = "INSERT INTO note VALUES (?)";
 constexpr const char* no_sync = "PRAGMA synchronous = OFF";  // The servers never sync either.
-
-std::vector<std::string> numbered(const std::string& pattern, int count) {
-  std::vector<std::string> texts(count);
-  for (int index = 0; std::string & text : texts)
-    text = fmt::format(fmt::runtime(pattern), index++);
-  return texts;
-}
-
-std::string list_of(const std::string& pattern, int count) {
-  return fmt::to_string(fmt::join(numbered(pattern, count), ", "));
-}
 
 Config config_for(const test::Target& route) {
   auto config = route.login().as<Config>();
@@ -36,12 +24,7 @@ class RouteCorners {
  public:
   RouteCorners(const Race& race, const test::Target& route)
       : route_(route), table_(race, route.name + " beside its bare client", "bare") {
-    for (const char* sql : {"DROP TABLE IF EXISTS word", "DROP TABLE IF EXISTS note",
-                            "CREATE TABLE word (id VARCHAR(8) PRIMARY KEY, name VARCHAR(16))",
-                            "CREATE TABLE note (name VARCHAR(16))"}) {
-      pool_.execute(sql);
-    }
-    pool_.execute_batch("INSERT INTO word VALUES (?, 'lantern')", numbered("{}", 100));
+    make_word_tables(pool_);
     if (!route.has_server()) bare_->execute(no_sync);
   }
 
@@ -53,8 +36,7 @@ class RouteCorners {
   }
 
   void wide_rows(bool by_name, int width) {
-    const std::string sql =
-        "SELECT " + list_of("name AS column_{}", width) + " FROM word WHERE id <> ?";
+    const std::string sql = wide_select(width);
     const std::vector<std::string> names = numbered("column_{}", width);
     const BareStatement bare = bare_->prepare(sql, Bytes::text);
     const Work ours = [&] {
@@ -87,7 +69,7 @@ class RouteCorners {
   }
 
   void distinct_statements(int count) {
-    const auto texts = numbered(std::string(select_word) + " AND name <> '{}'", count);
+    const auto texts = distinct_selects(count);
     for (const std::string& sql : texts) word(sql);
     std::size_t our_turn = 0;
     std::size_t rival_turn = 0;
@@ -171,7 +153,10 @@ class RouteCorners {
         "start, one row and close", 1,
         [&] { return Pool(config).query_value<std::string>(select_word, key_).size(); },
         [&] {
-          if (route_.plugin == "qtsql") return open_qt_client(route_)->run_once(select_word, key_);
+          if (route_.plugin == "qtsql") {
+            ListedDatabase database(route_);
+            return client_on(database.open())->run_once(select_word, key_);
+          }
           return word_on(log_in(route_).get());
         });
   }
@@ -194,10 +179,6 @@ class RouteCorners {
   }
 
  private:
-  static std::string long_select(int values) {
-    return fmt::format("{} AND name NOT IN ({})", select_word, list_of("'word {}'", values));
-  }
-
   std::size_t word_on(void* handle) {
     return client_on(route_.plugin, handle)->run_once(select_word, key_);
   }
@@ -218,7 +199,7 @@ class RouteCorners {
 
   // Another pool only logs the bare client in, so that both sides have the same settings.
   std::unique_ptr<AnyClient> open_bare() {
-    if (route_.plugin == "qtsql") return open_qt_client(route_);
+    if (route_.plugin == "qtsql") return client_on(bare_database_.emplace(route_).open());
     bare_lease_ = Pool(config_for(route_)).acquire();
     return client_on(route_.plugin, bare_lease_.native_handle(route_.plugin));
   }
@@ -228,6 +209,7 @@ class RouteCorners {
   const char* begin_ = route_.has_server() ? "BEGIN" : "BEGIN IMMEDIATE";  // As the pool does.
   Pool pool_{config_for(route_)};
   Lease bare_lease_;
+  std::optional<ListedDatabase> bare_database_;
   std::unique_ptr<AnyClient> bare_ = open_bare();
   CornerTable table_;
 };

@@ -1,0 +1,105 @@
+// corners_qt_forms.cc: Qt's three forms on one route, beside a stock QSqlDatabase that stays open.
+#include <fmt/format.h>
+#include <lumapool/qt.h>
+
+#include <QSqlQuery>
+#include <QThreadPool>
+#include <future>
+
+#include "tests/bench/corners.h"
+#include "tests/bench/corners_qt_client.h"
+#include "tests/bench/corners_sql.h"
+
+namespace lumapool::bench {
+namespace {
+
+using Task = std::function<std::size_t(const QSqlDatabase&)>;
+
+Task running(std::vector<std::string> texts, std::string parameter = "7") {
+  return [texts = std::move(texts), parameter = std::move(parameter),
+          turn = std::size_t{0}](const QSqlDatabase& database) mutable {
+    return client_on(database)->run_once(texts[turn++ % texts.size()], parameter);
+  };
+}
+
+Task inserting(int rows) {
+  return [notes = QVariantList(rows, QString("note"))](QSqlDatabase database) {
+    database.transaction();
+    QSqlQuery query(database);
+    query.prepare(insert_note);
+    query.addBindValue(notes);
+    if (!query.execBatch() || !database.commit()) throw std::runtime_error("the batch failed");
+    return notes.size();
+  };
+}
+
+class FormCorners {
+ public:
+  FormCorners(const Race& race, const test::Target& route)
+      : driver_(qt_driver_of(route)),
+        pool_(route.login().as<Config>()),
+        stock_(route),
+        table_(race, route.name + ", Qt's forms beside an open stock connection", "stock") {
+    make_word_tables(pool_);
+    qt::install(driver_);
+    installed_.emplace(route);
+  }
+  FormCorners(const FormCorners&) = delete;
+  FormCorners& operator=(const FormCorners&) = delete;
+  ~FormCorners() {
+    installed_.reset();
+    qt::uninstall(driver_);
+  }
+
+  void add(const std::string& corner, int size, const Task& task, int warm_ups = 0) {
+    const Work rivals = [&, task] { return task(open_stock_); };
+    const Work scoped = [&, task] { return task(qt::Database(pool_).get()); };
+    const Work installed = [&, task] {
+      const std::size_t seen = task(installed_->open());
+      installed_->close();
+      return seen;
+    };
+    for (int done = 0; done < warm_ups; ++done) {
+      scoped();
+      installed();
+    }
+    table_.add("Database, " + corner, size, scoped, rivals);
+    table_.add("install, " + corner, size, installed, rivals);
+    table_.add(
+        "run, " + corner, size, [&, task] { return qt::run(pool_, std::cref(task)).result(); },
+        [&] { return on_another_thread(rivals); });
+  }
+
+ private:
+  // Unlike QFuture::result(), a std::future never takes the work back to the waiting thread.
+  std::size_t on_another_thread(const Work& work) {
+    const auto task = std::make_shared<std::packaged_task<std::size_t()>>(std::cref(work));
+    threads_.start([task] { (*task)(); });
+    return task->get_future().get();
+  }
+
+  QString driver_;
+  Pool pool_;
+  ListedDatabase stock_;
+  QSqlDatabase open_stock_ = stock_.open();
+  std::optional<ListedDatabase> installed_;
+  QThreadPool threads_;
+  CornerTable table_;
+};
+
+}  // namespace
+
+void print_qt_forms_table(const Race& race, const test::Target& route) {
+  FormCorners corners(race, route);
+  corners.add("one row", 1, running({select_word}));
+  corners.add("99 wide rows, columns", 200, running({wide_select(200)}));
+  corners.add("long SQL, values", 10'000, running({long_select(10'000)}));
+  corners.add("one of many distinct statements", 10'000, running(distinct_selects(10'000)),
+              /*warm_ups=*/1'000);
+  corners.add(
+      "large parameter, bytes", 1'000'000,
+      running({"SELECT name FROM word WHERE id = '7' AND name <> ?"}, std::string(1'000'000, 'x')));
+  corners.add("batch, rows", 1'000, inserting(1'000));
+}
+
+}  // namespace lumapool::bench
