@@ -2,6 +2,7 @@
 #include "qt/site.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <QFile>
 #include <QFileInfo>
@@ -42,6 +43,11 @@ FileIdentity identity_of(const Address& address) {
   return std::tuple(file.st_dev, file.st_ino, file.st_mode);
 }
 
+QByteArray write_ahead_log_of(const Address& address) {
+  if (!is_sqlite_file(address)) return {};
+  return QFile::encodeName(QFileInfo(address.database).canonicalFilePath() + "-wal");
+}
+
 // For the pool that the calling thread is making. A URL could not carry every address unchanged.
 constinit thread_local const std::shared_ptr<Site::Target>* new_target = nullptr;
 
@@ -64,6 +70,8 @@ class SiteConnection final : public qtsql::Connection {
   // The application may delete or replace an SQLite file that it believes closed.
   [[nodiscard]] bool has_lost_its_file() const { return identity_of(address()) != file_; }
 
+  [[nodiscard]] bool has_write_ahead_log() const { return access(log_file_, F_OK) == 0; }
+
  private:
   static Site::Target& target_of(const lumapool_connect_request& request) {
     const auto& target = static_cast<Shared*>(request.shared)->target;
@@ -73,6 +81,7 @@ class SiteConnection final : public qtsql::Connection {
 
   std::shared_ptr<Site::Target> target_;
   FileIdentity file_ = identity_of(address());
+  QByteArray log_file_ = write_ahead_log_of(address());
 };
 
 // Only to be shown. The pool hides the passwords in it.
@@ -84,10 +93,11 @@ std::string url_of(const Address& address) {
 
 // SQLite's close() has effects that applications count on: locks go, a private database goes, and
 // the write-ahead log is folded into the file, which can then be copied.
-bool must_really_close(const Address& address, const Lease& lease) {
-  return address.driver == u"QSQLITE" &&
-         (!is_sqlite_file(address) || integration::holds_state(lease) ||
-          QFile::exists(QFileInfo(address.database).canonicalFilePath() + "-wal"));
+bool must_really_close(const Borrow& borrow) {
+  const auto& connection = static_cast<const SiteConnection&>(borrow.link());
+  return connection.address().driver == u"QSQLITE" &&
+         (!is_sqlite_file(connection.address()) || integration::holds_state(borrow.lease()) ||
+          connection.has_write_ahead_log());
 }
 
 }  // namespace
@@ -137,7 +147,7 @@ std::optional<QSqlError> Site::open_error() const {
 }
 
 void Site::before_return(Borrow& borrow) {
-  if (must_really_close(address(), borrow.lease())) borrow.close_at_end();
+  if (must_really_close(borrow)) borrow.close_at_end();
   if (!borrow.has_changed_state()) {
     if (changing_borrows_ != 0) changing_borrows_ = 0;
   } else if (++changing_borrows_ >= changing_borrows_before_advice &&

@@ -66,10 +66,18 @@ Statement StatementStore::take(const QString& sql) {
 bool StatementStore::consider(Statement& statement, const ResultState& state) {
   statement.schema_version = schema_version;
   statement.keepable = capacity_ > 0 && statement.sql.size() <= longest_kept_sql &&
-                       !given_up_.contains(statement.sql) && is_safe_to_keep(statement, state) &&
-                       describe(statement);
+                       !given_up_.contains(statement.sql) && deserves_room(statement.sql) &&
+                       is_safe_to_keep(statement, state) && describe(statement);
   if (statement.keepable) statement.parse = Parse(state);
   return statement.keepable;
+}
+
+// More texts than there is room for tend to be generated, and never to come again.
+bool StatementStore::deserves_room(const QString& sql) {
+  if (std::ssize(recent_) < capacity_ || turned_away_.remove(qHash(sql))) return true;
+  if (turned_away_.size() >= capacity_) turned_away_.clear();
+  turned_away_.insert(qHash(sql));
+  return false;
 }
 
 bool StatementStore::is_safe_to_keep(const Statement& statement, const ResultState& state) const {

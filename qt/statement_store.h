@@ -41,6 +41,7 @@ class StatementStore final : public drivers::qtsql::Tenant {
   void forget_statements() override;
 
  private:
+  bool deserves_room(const QString& sql);
   [[nodiscard]] bool is_safe_to_keep(const Statement& statement, const ResultState& state) const;
   bool describe(Statement& statement);
   [[nodiscard]] bool has_unread_answer(const Statement& statement) const;
@@ -55,6 +56,7 @@ class StatementStore final : public drivers::qtsql::Tenant {
   std::list<Statement> recent_;  // The latest first.
   QHash<QString, std::list<Statement>::iterator> by_sql_;
   QSet<QString> given_up_;
+  QSet<std::size_t> turned_away_;  // Hashes of SQL that has found the store full once.
   std::vector<Result> unclosed_;
   bool has_strays_ = false;  // Prepared statements on the server whose results are gone.
 };

@@ -57,7 +57,20 @@ TEST_F(KeptStatement, HasABoundedStoreAndSurvivesBeingDeallocated) {
   for (int n = 0; n < 20; ++n) ask(db, QString("SELECT %1 + ?").arg(n), {1});
   EXPECT_EQ(ask(db, "SELECT count(*) FROM pg_prepared_statements").toInt(), 4);
   ask(db, "DO $$BEGIN EXECUTE 'DEALLOCATE ' || 'ALL'; END$$");
-  EXPECT_EQ(ask(db, "SELECT 19 + ?", {1}).toInt(), 20);
+  EXPECT_EQ(ask(db, "SELECT 3 + ?", {1}).toInt(), 4);
+}
+
+TEST_F(KeptStatement, DisplacesAnotherOnlyWhenItComesAgain) {
+  install("QPSQL", {.statement_cache_size = 1});
+  const QSqlDatabase db = open(postgres);
+  const auto kept = [&] {
+    return ask(db, "SELECT statement FROM pg_prepared_statements").toString();
+  };
+  ask(db, "SELECT 111 + ?", {1});
+  ask(db, "SELECT 222 + ?", {1});
+  EXPECT_TRUE(kept().contains("111"));
+  ask(db, "SELECT 222 + ?", {1});
+  EXPECT_TRUE(kept().contains("222"));
 }
 
 TEST_F(KeptStatement, OutlivesTheMemoryOfItsText) {
