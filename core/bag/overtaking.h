@@ -21,8 +21,9 @@ class Overtaking {
   // loops a longer queue waits longer, which leaves each thread that is served a turn worth the
   // switch.
   [[nodiscard]] Duration limit(int waiters, TimePoint now) const {
-    if (now >= loops_until_) return shortest_limit;
-    return std::clamp(waiters * limit_for_each_waiter, shortest_limit, longest_limit);
+    const Duration beside_loops = std::min(waiters * turn_beside_loops, longest_beside_loops);
+    return std::max(
+        {shortest_limit, waiters * shortest_turn, now < loops_until_ ? beside_loops : Duration()});
   }
   // The same for the returns on any core.
   [[nodiscard]] Duration last_limit(int waiters, TimePoint now) const {
@@ -43,8 +44,10 @@ class Overtaking {
 
  private:
   static constexpr Duration shortest_limit = std::chrono::milliseconds(1);
-  static constexpr Duration longest_limit = std::chrono::milliseconds(6);
-  static constexpr Duration limit_for_each_waiter = std::chrono::microseconds(500);
+  static constexpr Duration turn_beside_loops = std::chrono::microseconds(500);
+  static constexpr Duration longest_beside_loops = std::chrono::milliseconds(6);
+  // A crowd that is served in turn any faster does little but switch threads, and never drains.
+  static constexpr Duration shortest_turn = std::chrono::microseconds(60);
   static constexpr Duration memory = std::chrono::milliseconds(10);
 
   TimePoint loops_until_ = TimePoint::min();

@@ -168,5 +168,13 @@ TEST_F(TightLoop, PassesALongQueueOnOtherCoresForEight) {
   EXPECT_EQ(longest_turn(100, false), 8ms);
 }
 
+TEST_F(TightLoop, PassesACrowdForLongerThoughNobodyHasLostARaceYet) {
+  for (int queued = 0; queued < 1000; ++queued) queue_up();
+  now += 59ms;
+  EXPECT_TRUE(go_round());
+  now += 25ms;
+  EXPECT_FALSE(go_round());
+}
+
 }  // namespace
 }  // namespace lumapool::detail
