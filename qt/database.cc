@@ -8,11 +8,19 @@
 namespace lumapool::qt {
 namespace {
 
+const QString& driver_name_of(Lease& lease) {
+  try {
+    return Borrow::link_of(lease)->address().driver;
+  } catch (const UsageError& error) {
+    throw UsageError(std::string(error.what()) + ". Qt needs a lease of a pool on a qt+ URL");
+  }
+}
+
 class ScopedDriver final : public ForwardingDriver {
  public:
   template <typename Source>
   ScopedDriver(Source&& lease, std::source_location where)
-      : ForwardingDriver(Borrow::link_of(lease)->address().driver), where_(where) {
+      : ForwardingDriver(driver_name_of(lease)), where_(where) {
     start(std::forward<Source>(lease));
   }
   ~ScopedDriver() override { end_scope(); }

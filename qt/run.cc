@@ -63,8 +63,8 @@ class CancelWatch {
   bool running_ = false;
 };
 
-std::atomic<bool> application_runs{false};
-// A job is given to those only while the application runs, whose end then waits for it.
+std::atomic<bool> application_runs{false};  // For the runner that a forked child makes.
+// Those threads get jobs only while the application runs, whose end then waits for it.
 thread_local bool is_runners_thread = false;
 
 struct Runner {

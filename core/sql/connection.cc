@@ -190,9 +190,8 @@ void Connection::control_commit(std::function<void(Executor&)> step) {
 void* Connection::native_handle(std::string_view plugin, bool may_change_state) {
   const lumapool_driver& driver = link().driver();
   if (plugin != driver.name || driver.native_handle == nullptr) {
-    throw UsageError(fmt::format("this lease has no {} handle: its connection is the {} plugin's{}",
-                                 plugin, driver.name,
-                                 plugin == "qtsql" ? ". Qt needs a pool on a qt+ URL" : ""));
+    throw UsageError(fmt::format("this lease has no {} handle: its connection is the {} plugin's",
+                                 plugin, driver.name));
   }
   make_ready();
   if (may_change_state) executor_->footprint().took_handle();
