@@ -137,11 +137,11 @@ void ConcurrentBag::try_or_sleep(Waiter& waiter, TimePoint now) {
 
 bool ConcurrentBag::is_starving(TimePoint now) const {
   const Waiter* oldest = waiters_.oldest();
-  return oldest != nullptr && now - oldest->since >= overtaking_.limit(waiters_.size(), now);
+  return oldest != nullptr && now - oldest->since >= overtaking_.limit(waiters_, now);
 }
 
 bool ConcurrentBag::is_overdue(TimePoint now) const {
-  return now - waiters_.oldest()->since >= overtaking_.last_limit(waiters_.size(), now);
+  return now - waiters_.oldest()->since >= overtaking_.last_limit(waiters_, now);
 }
 
 // Who gets the entry without a race, if anyone. A waiter from the same core finds the core free
@@ -149,7 +149,7 @@ bool ConcurrentBag::is_overdue(TimePoint now) const {
 Waiter* ConcurrentBag::heir_to_return(TimePoint now) const {
   if (!is_starving(now)) return nullptr;
   if (is_overdue(now)) return waiters_.oldest();
-  const Duration limit = overtaking_.limit(waiters_.size(), now);
+  const Duration limit = overtaking_.limit(waiters_, now);
   const int core = current_core();
   for (Waiter* waiter : waiters_.all()) {
     if (now - waiter->since < limit) break;

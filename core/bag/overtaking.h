@@ -8,6 +8,7 @@
 #include <chrono>
 #include <utility>
 
+#include "core/bag/waiter_queue.h"
 #include "core/platform/clock.h"
 
 namespace lumapool::detail {
@@ -19,15 +20,18 @@ class Overtaking {
 
   // How long a waiter waits before the returns on its own core go straight to it. Beside tight
   // loops a longer queue waits longer, which leaves each thread that is served a turn worth the
-  // switch.
-  [[nodiscard]] Duration limit(int waiters, TimePoint now) const {
-    const Duration beside_loops = std::min(waiters * turn_beside_loops, longest_beside_loops);
-    return std::max(
-        {shortest_limit, waiters * shortest_turn, now < loops_until_ ? beside_loops : Duration()});
+  // switch. But that must not use up anyone's timeout.
+  [[nodiscard]] Duration limit(const WaiterQueue& queue, TimePoint now) const {
+    const Duration in_a_crowd = queue.threads() * shortest_turn;
+    const Duration beside_loops =
+        now < loops_until_ ? std::min(queue.threads() * turn_beside_loops, longest_beside_loops)
+                           : Duration();
+    return std::max(shortest_limit,
+                    std::min(std::max(in_a_crowd, beside_loops), queue.shortest_timeout() / 4));
   }
   // The same for the returns on any core.
-  [[nodiscard]] Duration last_limit(int waiters, TimePoint now) const {
-    const Duration first = limit(waiters, now);
+  [[nodiscard]] Duration last_limit(const WaiterQueue& queue, TimePoint now) const {
+    const Duration first = limit(queue, now);
     return first + ((first - shortest_limit) * 2 / 5);
   }
   [[nodiscard]] bool allows_nap(TimePoint now) const { return now >= no_naps_until_; }

@@ -8,6 +8,8 @@ void WaiterQueue::push(Waiter& waiter) {
   waiter.position = waiters_.insert(waiters_.end(), &waiter);
   waiter.signal.store(Waiter::roused, std::memory_order_relaxed);
   if (!waiter.patient) ++impatient_;
+  if (!waiter.on_finished) ++threads_;
+  ++waiters_by_timeout_[waiter.timeout()];
 }
 
 void WaiterQueue::rouse(Waiter& waiter) { signal(waiter, Waiter::roused); }
@@ -23,6 +25,8 @@ void WaiterQueue::put_to_sleep(Waiter& waiter) {
 void WaiterQueue::finish(Waiter& waiter, Entry* granted, std::exception_ptr failure) {
   waiters_.erase(waiter.position);
   if (!waiter.patient) --impatient_;
+  if (!waiter.on_finished) --threads_;
+  if (--waiters_by_timeout_[waiter.timeout()] == 0) waiters_by_timeout_.erase(waiter.timeout());
   waiter.granted = granted;
   waiter.failure = std::move(failure);
   const std::function<void()> on_finished = std::exchange(waiter.on_finished, nullptr);

@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <list>
+#include <map>
 #include <source_location>
 #include <utility>
 #include <vector>
@@ -27,6 +28,8 @@ struct Waiter {
 
   // Under the lock only.
   [[nodiscard]] bool is_queued() const noexcept { return is(asleep) || is(roused); }
+
+  [[nodiscard]] Duration timeout() const noexcept { return deadline - since; }
 
   std::source_location where{};
   const void* thread = nullptr;
@@ -59,6 +62,9 @@ class WaiterQueue {
   [[nodiscard]] int asleep() const { return asleep_; }
   [[nodiscard]] int roused() const { return size() - asleep_; }
   [[nodiscard]] int impatient() const { return impatient_; }
+  [[nodiscard]] int threads() const { return threads_; }
+  // Of a queue that is not empty.
+  [[nodiscard]] Duration shortest_timeout() const { return waiters_by_timeout_.begin()->first; }
 
   // The threads to wake once the lock is released, so that they do not wake only to block on it.
   std::vector<const Signal*> take_wake_ups() { return std::exchange(wake_ups_, {}); }
@@ -68,8 +74,10 @@ class WaiterQueue {
 
   std::list<Waiter*> waiters_;
   std::vector<const Signal*> wake_ups_;
+  std::map<Duration, int> waiters_by_timeout_;
   int asleep_ = 0;
   int impatient_ = 0;
+  int threads_ = 0;
 };
 
 }  // namespace lumapool::detail

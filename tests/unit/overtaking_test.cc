@@ -19,9 +19,11 @@ class TightLoop : public testing::Test {
     EXPECT_EQ(bag.borrow_any(), &entry);
   }
 
-  Waiter& queue_up() {
+  Waiter& queue_up(Duration timeout = 30s, std::function<void()> on_finished = nullptr) {
     Waiter& waiter = waiters.emplace_back();
     waiter.since = now;
+    waiter.deadline = now + timeout;
+    waiter.on_finished = std::move(on_finished);
     bag.waiters().push(waiter);
     bag.try_or_sleep(waiter, now);
     return waiter;
@@ -173,6 +175,29 @@ TEST_F(TightLoop, PassesACrowdForLongerThoughNobodyHasLostARaceYet) {
   now += 59ms;
   EXPECT_TRUE(go_round());
   now += 25ms;
+  EXPECT_FALSE(go_round());
+}
+
+TEST_F(TightLoop, PassesACrowdForOnlyAPartOfTheShortestTimeoutInIt) {
+  for (int queued = 0; queued < 1000; ++queued) queue_up();
+  queue_up(40ms);
+  now += 9ms;
+  EXPECT_TRUE(go_round());
+  now += 5ms;
+  EXPECT_FALSE(go_round());
+}
+
+TEST_F(TightLoop, ForgetsAShortTimeoutThatHasLeftTheCrowd) {
+  for (int queued = 0; queued < 1000; ++queued) queue_up();
+  bag.dismiss(queue_up(40ms), nullptr);
+  now += 59ms;
+  EXPECT_TRUE(go_round());
+}
+
+TEST_F(TightLoop, DoesNotTakeCallbacksForACrowd) {
+  queue_up();
+  for (int queued = 0; queued < 1000; ++queued) queue_up(30s, [] {});
+  now += 1ms;
   EXPECT_FALSE(go_round());
 }
 
