@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include <QCoreApplication>
+#include <QEvent>
 #include <QThreadPool>
 #include <atomic>
 #include <chrono>
@@ -33,8 +34,9 @@ class CancelWatch {
  public:
   void add(const std::shared_ptr<Job>& job) {
     const std::scoped_lock lock(mutex_);
+    if (!running_) std::thread([this] { watch(); }).detach();
+    running_ = true;
     jobs_.push_back(job);
-    if (!std::exchange(running_, true)) std::thread([this] { watch(); }).detach();
   }
 
  private:
@@ -70,6 +72,8 @@ thread_local bool is_runners_thread = false;
 struct Runner {
   Runner() {
     threads.setMaxThreadCount(most_threads);
+    // Else start(), which runs under a pool's lock, may wait for a thread's last destructors.
+    threads.setExpiryTimeout(-1);
     threads.moveToThread(nullptr);
     if (application_runs) use_threads();
   }
@@ -78,6 +82,8 @@ struct Runner {
       threads.start([job = std::move(job)] {
         is_runners_thread = true;
         job();
+        // What deleteLater() leaves for an event loop, or for the thread's end.
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
       });
     });
   }

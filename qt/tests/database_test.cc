@@ -2,6 +2,7 @@
 #include <QDateTime>
 #include <QThreadPool>
 #include <QTimeZone>
+#include <future>
 #include <thread>
 
 #include "qt/tests/routes.h"
@@ -283,6 +284,16 @@ TEST_F(Runs, AContinuationMayWaitForTheNextTask) {
   }
   held.release();
   for (QFuture<void>& future : futures) future.waitForFinished();
+}
+
+TEST_F(Runs, WhatATaskDeletesLaterGoesWithoutAnEventLoop) {
+  const auto destroyed = std::make_shared<std::promise<void>>();
+  run(pool, [destroyed](const QSqlDatabase&) {
+    QObject* object = std::make_unique<QObject>().release();
+    QObject::connect(object, &QObject::destroyed, [destroyed] { destroyed->set_value(); });
+    object->deleteLater();
+  }).waitForFinished();
+  EXPECT_EQ(destroyed->get_future().wait_for(20s), std::future_status::ready);
 }
 
 TEST_F(Runs, NeedAQtPool) {
