@@ -106,7 +106,8 @@ Handle Database::open_first(std::string_view url) {
     name.replace(0, name.find(':') + 1, uri_of_current_directory());
   }
   name_ = name;
-  return anchor_ ? open_named(name_) : std::move(first);
+  if (anchor_) first = open_named(name_);
+  return first;
 }
 
 }  // namespace lumapool::drivers::sqlite

@@ -36,7 +36,7 @@ def all_units() -> dict[Path, Unit]:
     query = ["aquery", *QUIET, "--output=jsonproto", "--noinclude_artifacts"]
     graph = json.loads(bazel(*query, 'mnemonic("CppCompile", //...)') or "{}")
     labels = {target["id"]: target["label"] for target in graph.get("targets", [])}
-    clang = str(shutil.which("clang-19"))
+    clang = str(shutil.which("clang-22"))
     units = {}
     for action in graph.get("actions", []):
         flags = [flag for flag in action["arguments"][1:] if flag not in GCC_ONLY]
@@ -64,7 +64,7 @@ def included_files(units: list[Unit]) -> dict[Path, list[Path]]:
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder, "compile_commands.json")
         write_database(units, database)
-        scan = ["clang-scan-deps-19", "--format=make", f"--compilation-database={database}"]
+        scan = ["clang-scan-deps-22", "--format=make", f"--compilation-database={database}"]
         rules = subprocess.run(scan, capture_output=True, text=True).stdout
     found = {}
     for rule in rules.replace("\\\n", "").replace("\\ ", "\0").splitlines():

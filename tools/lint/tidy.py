@@ -9,7 +9,7 @@ from pathlib import Path
 
 from compile_commands import Unit, all_units, included_files, output_base, write_database
 
-CLANG_TIDY = "clang-tidy-19"
+CLANG_TIDY = "clang-tidy-22"
 PASSED = Path.home() / ".cache/lumapool/tidy"
 
 
