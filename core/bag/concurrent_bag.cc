@@ -28,14 +28,16 @@ ConcurrentBag::~ConcurrentBag() {
 
 Entry* ConcurrentBag::borrow_any() noexcept {
   RecentEntries& own = recent();
+  const std::uint64_t idle = tag(id_, EntryState::idle);
   std::size_t busy = 0;
   for (Entry*& entry : own) {
     if (entry == nullptr) break;
-    if (lend(*entry)) {
+    const std::uint64_t state = entry->state.load(std::memory_order_acquire);
+    if (state == idle && lend(*entry)) {
       std::swap(entry, own.front());
       return own.front();
     }
-    if (entry->state.load(std::memory_order_acquire) == tag(id_, EntryState::in_use)) ++busy;
+    if (state == retag(idle, EntryState::in_use)) ++busy;
   }
   // From the start, so that the list's end goes unused and can be closed. But a thread that is
   // gathering many entries goes on from its last, or its borrows would take quadratic time.
@@ -43,10 +45,7 @@ Entry* ConcurrentBag::borrow_any() noexcept {
   Entry* start = busy == own.size() ? own.front() : first;
   Entry* found = scan(start, nullptr);
   if (found == nullptr) found = scan(first, start);
-  if (found != nullptr) {
-    std::shift_right(own.begin(), own.end(), 1);
-    own.front() = found;
-  }
+  if (found != nullptr) own = {found, own[0], own[1], own[2]};
   return found;
 }
 

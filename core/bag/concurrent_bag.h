@@ -8,6 +8,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -102,8 +103,10 @@ class ConcurrentBag {
   const bool can_fence_ = can_fence_all_threads();
   std::atomic<Entry*> first_{nullptr};  // The list only grows: removed entries are reused.
 
-  // On a line of their own, away from what every borrow reads.
-  alignas(128) Entry* last_ = nullptr;
+  // Keeps the rest off the lines that every borrow reads. Unlike alignment, it lets the fields
+  // above share a line with their owner's.
+  [[maybe_unused]] std::array<std::byte, 128> gap_{};
+  Entry* last_ = nullptr;
   std::vector<Entry*> removed_;
   WaiterQueue waiters_;
   bool listening_ = false;  // True whenever a waiter is asleep, and none is roused or naps.
