@@ -185,12 +185,13 @@ bool Borrow::can_reuse_statements() const {
   if (driver_kind() == Backend::postgres) {
     return !changed_state_ && !integration::in_transaction(*lease_);
   }
-  return !may_have_changed_state_;
+  return driver_kind() != Backend::other && !may_have_changed_state_;
 }
 
 // Once is enough to make the connection as good as one that has just been opened.
 Result Borrow::load_latest_schema(std::string_view sql, Spent& spent) {
   if (has_latest_schema_ || driver_kind() != Backend::sqlite) return {};
+  if (sql.find('*') == std::string_view::npos) return {};  // Far quicker than finding its shape.
   drivers::SqlShape shape(sql, Backend::sqlite);
   if (!drivers::qtsql::needs_latest_schema(shape)) return {};
   auto load = [stock = &driver(), shape = std::move(shape)] {
@@ -223,8 +224,7 @@ void Borrow::put_away(Statement statement, Waiting waiting, Spent& spent) {
       driver_kind() != Backend::other) {
     return;
   }
-  std::optional<Visit> visit;
-  if (driver_kind() == Backend::other) visit.emplace(*link_);
+  const Visit visit = visit_if_needed();
   auto put = [store = &store(), statement = std::move(statement), waiting, is_latest]() mutable {
     store->put(std::move(statement), waiting, is_latest);
     return true;

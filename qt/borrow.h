@@ -53,6 +53,13 @@ class Borrow {
   // Keeps the driver in the thread of `owner`, where its notifications arrive, for good.
   void listen(QObject& owner);
 
+  // For a call on a result. The known drivers have no use for a thread but for notifications, and
+  // then stay in it.
+  [[nodiscard]] Visit visit_if_needed() const {
+    const bool is_known = driver_kind_ != Backend::other || link_->address().driver == u"QODBC";
+    return is_known ? Visit() : Visit(*link_);
+  }
+
   // Call it before a result talks to the server or reads from it, other than to run a statement.
   void make_way() {
     if (is_joined() && (driver_kind_ == Backend::postgres || driver_kind_ == Backend::mysql))

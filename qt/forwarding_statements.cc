@@ -88,7 +88,7 @@ bool ForwardingResult::end(Borrow& borrow, bool succeeded) {
 bool ForwardingResult::reset(const QString& sql) {
   Borrow* borrow = begin(sql);
   if (borrow == nullptr) return false;
-  const Visit visit(borrow->link());
+  const Visit visit = borrow->visit_if_needed();
   // QODBC would free a used result's handle, which a cancel may be looking at.
   const bool on_worker = borrow->gate().needs_worker();
   if (statement_.is_prepared() || on_worker) put_away(*borrow, Waiting::allowed);
@@ -123,7 +123,7 @@ bool ForwardingResult::prepare_on(Borrow& borrow, Kept kept) {
     statement_.parse.restore(*d_ptr);
     return true;
   }
-  const Visit visit(borrow.link());
+  const Visit visit = borrow.visit_if_needed();
   put_away(borrow, Waiting::allowed);  // An outdated one.
   statement_.result = Result(borrow.driver());
   copy_if_raw(sql_);
@@ -166,9 +166,7 @@ bool ForwardingResult::is_outdated(Borrow& borrow) {
 bool ForwardingResult::exec() {
   Borrow* borrow = begin(prepared_sql_.isNull() ? sql_ : prepared_sql_);
   if (borrow == nullptr) return false;
-  // The known drivers have no use for a thread but for notifications, and then stay in it.
-  std::optional<Visit> visit;
-  if (driver_kind_ == Backend::other) visit.emplace(borrow->link());
+  const Visit visit = borrow->visit_if_needed();
   if (prepared_sql_.isNull()) {
     if (!statement_.result) statement_.result = Result(borrow->driver());
   } else if (!statement_.is_prepared() && !prepare_for_run(*borrow, Kept::welcome)) {
@@ -197,7 +195,7 @@ bool ForwardingResult::exec() {
 bool ForwardingResult::execBatch(bool as_columns) {
   Borrow* borrow = begin(prepared_sql_.isNull() ? sql_ : prepared_sql_);
   if (borrow == nullptr) return false;
-  const Visit visit(borrow->link());
+  const Visit visit = borrow->visit_if_needed();
   if (prepared_sql_.isNull()) {
     if (!statement_.result) statement_.result = Result(borrow->driver());
   } else if ((!statement_.is_prepared() || statement_.reused) &&
@@ -217,7 +215,7 @@ bool ForwardingResult::nextResult() {
   }
   Borrow& borrow = *owner_->borrow();
   borrow.make_way();
-  const Visit visit(borrow.link());
+  const Visit visit = borrow.visit_if_needed();
   const bool had_error = d_ptr->error.isValid();
   if (owner_->hasFeature(QSqlDriver::MultipleResultSets)) forget_rows();
   if (forward(borrow, &Member::nextResult)) return true;
