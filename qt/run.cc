@@ -3,7 +3,6 @@
 
 #include <QCoreApplication>
 #include <QEvent>
-#include <QThreadPool>
 #include <atomic>
 #include <chrono>
 #include <mutex>
@@ -12,14 +11,12 @@
 
 #include "lumapool/integration.h"
 #include "lumapool/qt.h"
+#include "qt/task_threads.h"
 
 namespace lumapool::qt {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr int most_threads = 4096;
-constexpr int longest_wait_at_exit_ms = 2000;
 
 struct Job {
   QFutureInterface<void> promise;
@@ -66,30 +63,16 @@ class CancelWatch {
 };
 
 std::atomic<bool> application_runs{false};  // For the runner that a forked child makes.
-// Those threads get jobs only while the application runs, whose end then waits for it.
-thread_local bool is_runners_thread = false;
 
 struct Runner {
   Runner() {
-    threads.setMaxThreadCount(most_threads);
-    // Else start(), which runs under a pool's lock, may wait for a thread's last destructors.
-    threads.setExpiryTimeout(-1);
-    threads.moveToThread(nullptr);
     if (application_runs) use_threads();
   }
   void use_threads() {
-    callbacks.use([this](std::function<void()> job) {
-      threads.start([job = std::move(job)] {
-        is_runners_thread = true;
-        job();
-        // What deleteLater() leaves for an event loop, or for the thread's end.
-        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
-      });
-    });
+    callbacks.use([this](std::function<void()> job) { threads.start(std::move(job)); });
   }
 
-  // Not the global pool: a task holds a connection, and must not queue behind those that want one.
-  QThreadPool threads;
+  TaskThreads threads;  // They get jobs only while the application runs, whose end waits for those.
   integration::CallbackThreads callbacks;
   CancelWatch cancels;
 };
@@ -109,7 +92,7 @@ Runner& runner() {
 void application_ends() {
   application_runs = false;
   runner().callbacks.use(nullptr);
-  runner().threads.waitForDone(longest_wait_at_exit_ms);
+  runner().threads.stop();
 }
 
 void application_starts() {
@@ -130,14 +113,17 @@ void finish(Job& job, const std::exception_ptr& failure) {
 
 void perform(Job& job, Lease lease, std::exception_ptr failure) {
   job.waiting = false;
+  const bool has_application = TaskThreads::is_this_thread();
   try {
-    if (!is_runners_thread) throw UsageError("lumapool::qt::run needs a QCoreApplication");
+    if (!has_application) throw UsageError("lumapool::qt::run needs a QCoreApplication");
     if (!failure && !job.promise.isCanceled()) job.task(std::move(lease));
   } catch (...) {
     failure = std::current_exception();
   }
   lease = {};
   finish(job, failure);
+  // A busy thread would never come to what deleteLater() leaves for its end.
+  if (has_application) QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 
 }  // namespace

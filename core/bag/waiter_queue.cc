@@ -5,11 +5,11 @@
 namespace lumapool::detail {
 
 void WaiterQueue::push(Waiter& waiter) {
+  ++waiters_by_timeout_[waiter.timeout()];
   waiter.position = waiters_.insert(waiters_.end(), &waiter);
   waiter.signal.store(Waiter::roused, std::memory_order_relaxed);
   if (!waiter.patient) ++impatient_;
   if (!waiter.on_finished) ++threads_;
-  ++waiters_by_timeout_[waiter.timeout()];
 }
 
 void WaiterQueue::rouse(Waiter& waiter) { signal(waiter, Waiter::roused); }

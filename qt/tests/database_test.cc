@@ -286,14 +286,33 @@ TEST_F(Runs, AContinuationMayWaitForTheNextTask) {
   for (QFuture<void>& future : futures) future.waitForFinished();
 }
 
-TEST_F(Runs, WhatATaskDeletesLaterGoesWithoutAnEventLoop) {
-  const auto destroyed = std::make_shared<std::promise<void>>();
-  run(pool, [destroyed](const QSqlDatabase&) {
+TEST_F(Runs, WhatATaskDeletesLaterGoesThoughTheThreadsStayBusy) {
+  Pool other({.url = "qt+sqlite::memory:"});
+  std::promise<void> destroyed;
+  auto busy = run(other, [outcome = destroyed.get_future()](const QSqlDatabase&) {
+    return outcome.wait_for(20s);
+  });
+  run(pool, [&](const QSqlDatabase&) {
     QObject* object = std::make_unique<QObject>().release();
-    QObject::connect(object, &QObject::destroyed, [destroyed] { destroyed->set_value(); });
+    QObject::connect(object, &QObject::destroyed,
+                     [told = std::move(destroyed)]() mutable { told.set_value(); });
     object->deleteLater();
   }).waitForFinished();
-  EXPECT_EQ(destroyed->get_future().wait_for(20s), std::future_status::ready);
+  EXPECT_EQ(busy.result(), std::future_status::ready);
+}
+
+TEST_F(Runs, AnIdleThreadEndsAndMayRunATaskAsItDoes) {
+  std::promise<int> answer;
+  std::future<int> outcome = answer.get_future();
+  run(pool, [&](const QSqlDatabase&) {
+    QThread* thread = QThread::currentThread();
+    auto run_another = [this, told = std::move(answer)]() mutable {
+      told.set_value(run(pool, [](const QSqlDatabase&) { return 7; }).result());
+    };
+    QObject::connect(thread, &QThread::finished, std::move(run_another));
+  }).waitForFinished();
+  ASSERT_EQ(outcome.wait_for(20s), std::future_status::ready);
+  EXPECT_EQ(outcome.get(), 7);
 }
 
 TEST_F(Runs, NeedAQtPool) {
