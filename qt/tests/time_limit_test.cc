@@ -97,10 +97,11 @@ class OnAFrozenServer : public testing::TestWithParam<Route> {
     return call(db, query);
   }
 
-  // Lets the calls that were left behind come to a quiet end.
+  // Lets the calls that were left behind come to a quiet end. Closing waits for their cancels: one
+  // that ends after its query makes QODBC warn that it cannot describe the columns.
   void TearDown() override {
-    proxy.thaw();
     pool.close();
+    proxy.thaw();
     EXPECT_TRUE(test::eventually([&] { return proxy.open_connections() == 0; }));
   }
 
