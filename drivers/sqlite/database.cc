@@ -95,7 +95,7 @@ Handle Database::open_first(std::string_view url) {
   Handle first = open_named(name);
   const char* file = sqlite3_db_filename(first.get(), "main");
   if (uses_memdb(first.get()) && name.starts_with("file:/")) {
-    anchor_ = std::move(first);  // The whole process shares this one, while it has a connection.
+    anchor_.swap(first);  // The whole process shares this one, while it has a connection.
   } else if (file == nullptr || *file == '\0' || uses_memdb(first.get())) {
     static std::atomic<int> count = 0;
     name = "file:/lumapool-" + std::to_string(++count) + "?vfs=memdb";
