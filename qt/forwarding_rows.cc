@@ -181,7 +181,7 @@ QVariant ForwardingResult::lastInsertId() const {
   if (!statement_.result) return {};
   Borrow& borrow = *owner_->borrow();
   borrow.make_way();
-  const Visit visit(borrow.link());
+  const Visit visit = borrow.visit_if_needed();
   show_position();
   QVariant id = borrow.gate().pass(call_on(statement_.result, &Member::lastInsertId));
   if (!id.isValid()) const_cast<ForwardingResult*>(this)->gives_up(borrow);

@@ -26,7 +26,8 @@ void WaiterQueue::finish(Waiter& waiter, Entry* granted, std::exception_ptr fail
   waiters_.erase(waiter.position);
   if (!waiter.patient) --impatient_;
   if (!waiter.on_finished) --threads_;
-  if (--waiters_by_timeout_[waiter.timeout()] == 0) waiters_by_timeout_.erase(waiter.timeout());
+  const auto alike = waiters_by_timeout_.find(waiter.timeout());
+  if (--alike->second == 0) waiters_by_timeout_.erase(alike);
   waiter.granted = granted;
   waiter.failure = std::move(failure);
   const std::function<void()> on_finished = std::exchange(waiter.on_finished, nullptr);
