@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <future>
 #include <latch>
 #include <memory>
@@ -34,8 +35,9 @@ class Contender {
 };
 
 /// Calls `cycle(thread, count)` over and over on each thread, and returns the calls a second.
+/// Each thread first calls `get_ready`, if there is one, untimed.
 template <typename Cycle>
-double repeat(Load load, const Cycle& cycle) {
+double repeat(Load load, const Cycle& cycle, const std::function<void()>& get_ready = {}) {
   struct alignas(128) {  // A cache line that nothing else writes to.
     std::atomic<bool> raised{false};
   } stop;
@@ -45,6 +47,7 @@ double repeat(Load load, const Cycle& cycle) {
   counts.reserve(load.threads);
   for (int thread = 0; thread < load.threads; ++thread) {
     counts.push_back(std::async(std::launch::async, [&, thread] {
+      if (get_ready) get_ready();
       ready.count_down();
       go.wait();
       std::int64_t count = 0;

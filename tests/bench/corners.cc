@@ -2,10 +2,12 @@
 #include "tests/bench/corners.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <QCoreApplication>
 #include <map>
 #include <stdexcept>
+#include <system_error>
 
 #include "tests/support/odbc_files.h"
 
@@ -28,33 +30,41 @@ std::string microseconds(double seconds) {
   return fmt::format("{:.{}f}", seconds * 1e6, seconds < 1e-5 ? 3 : 0);
 }
 
+void allow_many_files() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  if (setrlimit(RLIMIT_NOFILE, &files) != 0)
+    throw std::system_error(errno, std::generic_category());
+}
+
 void run(int argc, char** argv) {
-  Race race{.tables = {"pool", "command"}, .round_milliseconds = 25};
-  for (const test::Target& route : test::targets()) race.tables.push_back(route.name);
-  std::map<std::string, test::Target> qt_routes;
-  for (const auto& routes : {test::targets(), test::qodbc_targets()}) {
-    for (const test::Target& route : routes) {
-      if (route.plugin != "qtsql") continue;
-      race.tables.push_back(route.name + "_forms");
-      qt_routes.emplace(race.tables.back(), route);
-    }
+  Race race{.round_milliseconds = 25};
+  std::map<std::string, std::function<void()>> printers;
+  const auto offer = [&](const char* suffix, const auto& print, const test::Target& route) {
+    race.tables.push_back(route.name + suffix);
+    printers[race.tables.back()] = [&race, &print, route] { print(race, route); };
+  };
+  for (const test::Target& route : test::targets()) {
+    offer("", print_route_table, route);
+    offer("_command", print_command_table, route);
+    if (route.plugin == "qtsql") offer("_forms", print_qt_forms_table, route);
+  }
+  for (const test::Target& route : test::qodbc_targets()) {
+    offer("_forms", print_qt_forms_table, route);
+  }
+  // One route for each plugin: these run no statement while they are timed.
+  for (const char* name : {"sqlite", "postgres", "mariadb", "odbc_postgres", "qtsql_postgres"}) {
+    offer("_scrape", print_scrape_table, test::target(name));
+    offer("_pools", print_pool_table, test::target(name));
   }
   race.read_options(argc, argv);
 
+  allow_many_files();
   test::use_private_odbc_files();
   const QCoreApplication application(argc, argv);
   print_machine();
-  for (const std::string& table : race.tables) {
-    if (table == "pool") {
-      print_pool_table(race);
-    } else if (table == "command") {
-      print_command_table(race);
-    } else if (qt_routes.contains(table)) {
-      print_qt_forms_table(race, qt_routes.at(table));
-    } else {
-      print_route_table(race, test::target(table));
-    }
-  }
+  for (const std::string& table : race.tables) printers.at(table)();
 }
 
 }  // namespace

@@ -32,7 +32,15 @@ class CornerTable {
 
 void print_route_table(const Race& race, const test::Target& route);
 void print_qt_forms_table(const Race& race, const test::Target& route);
-void print_pool_table(const Race& race);
-void print_command_table(const Race& race);
+void print_pool_table(const Race& race, const test::Target& route);
+void print_command_table(const Race& race, const test::Target& route);
+void print_scrape_table(const Race& race, const test::Target& route);
+
+/// The seconds that each call takes, while so many threads make calls.
+Timer on_threads(int threads, const auto& call, const std::function<void()>& get_ready = {}) {
+  return [=](std::chrono::milliseconds length) {
+    return 1 / repeat({threads, 4 * length}, [&](int, std::int64_t) { call(); }, get_ready);
+  };
+}
 
 }  // namespace lumapool::bench

@@ -1,15 +1,13 @@
-// corners_pools.cc: unusual ways to borrow, beside SOCI's pool, and the command beside psql.
+// corners_pools.cc: unusual ways to borrow on one route, beside SOCI's pool.
 #include <fmt/format.h>
 #include <lumapool/data_sources.h>
 #include <soci/connection-pool.h>
-#include <sqlite3.h>
-#include <sys/resource.h>
 
 #include <deque>
 #include <fstream>
-#include <system_error>
 
 #include "tests/bench/corners.h"
+#include "tests/bench/corners_qt_client.h"
 #include "tests/bench/full_pool.h"
 
 namespace lumapool::bench {
@@ -27,35 +25,45 @@ Work counted(const auto& work) {
   };
 }
 
-void allow_many_files() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  if (setrlimit(RLIMIT_NOFILE, &files) != 0)
-    throw std::system_error(errno, std::generic_category());
+void allow_many_connections(const test::Target& route) {
+  if (route.backend == test::Backend::postgres) {
+    route.shared_server().admin("ALTER SYSTEM SET max_connections = 1300");
+    route.shared_server().restart();
+  } else if (route.backend == test::Backend::mariadb) {
+    route.shared_server().admin("SET GLOBAL max_connections = 1300");
+  }
 }
+
+void on_this_thread(const std::function<void()>& work) { work(); }
+void on_a_new_thread(const std::function<void()>& work) { std::thread(work).join(); }
+
+// Both sides' pools, of one size. Several rows share them, as a large one takes seconds to fill.
+struct Pools {
+  Pools(const Config& config, int connections)
+      : size(connections), ours(config, connections), rivals(connections) {}
+
+  int size;
+  FullPool ours;
+  SociPool rivals;
+};
 
 class PoolCorners {
  public:
-  explicit PoolCorners(const Race& race)
-      : table_(race, "Borrowing on SQLite beside SOCI", "peer") {}
+  PoolCorners(const Race& race, const test::Target& route)
+      : route_(route), table_(race, route.name + ", borrowing beside SOCI", "peer") {}
 
-  void threads(const char* corner, int size, Shape shape) {
-    FullPool ours(url_, shape.second);
-    SociPool rivals(shape.second);
-    const auto timer = [&](auto cycle) -> Timer {
-      return [=](std::chrono::milliseconds length) {
-        return 1 / repeat({shape.first, 4 * length}, [&](int, std::int64_t) { cycle(); });
-      };
-    };
-    table_.add_timed(corner, size, timer([&] { ours.borrow(); }), timer([&] { borrow(rivals); }));
+  [[nodiscard]] Pools pools_of(int size) const { return {config_, size}; }
+
+  void threads(const char* corner, int size, Pools& pools, int count) {
+    table_.add_timed(corner, size, on_threads(count, [&] { pools.ours.borrow(); }),
+                     on_threads(count, [&] { borrow(pools.rivals); }));
   }
 
   void pools_in_turn(int count) {
     std::deque<FullPool> ours;
     std::deque<SociPool> rivals;
     for (int made = 0; made < count; ++made) {
-      ours.emplace_back(url_, 2);
+      ours.emplace_back(config_, 2);
       rivals.emplace_back(2);
     }
     table_.add("borrow from each in turn, pools", count, counted([&] {
@@ -67,52 +75,45 @@ class PoolCorners {
   }
 
   // `run_returns` says on which thread the leases go back.
-  void hold(const char* corner, int count, void (*run_returns)(const std::function<void()>&)) {
-    FullPool ours(url_, count);
-    SociPool rivals(count);
+  void hold(const std::string& corner, int count, Pools& pools,
+            decltype(on_this_thread) run_returns) {
     std::vector<Lease> leases(count);
     std::vector<std::size_t> positions(count);
     table_.add(corner, count, counted([&] {
-                 for (Lease& lease : leases) lease = ours.pool().acquire();
+                 for (Lease& lease : leases) lease = pools.ours.pool().acquire();
                  run_returns([&] {
                    for (Lease& lease : leases) lease.release();
                  });
                }),
                counted([&] {
-                 for (std::size_t& position : positions) position = rivals.lease();
+                 for (std::size_t& position : positions) position = pools.rivals.lease();
                  run_returns([&] {
-                   for (const std::size_t position : positions) rivals.give_back(position);
+                   for (const std::size_t position : positions) pools.rivals.give_back(position);
                  });
                }));
   }
 
-  void try_acquire(bool all_lent, int size) {
-    FullPool ours(url_, size);
-    SociPool rivals(size);
-    std::vector<Lease> held(all_lent ? size : 0);
-    for (Lease& lease : held) {
-      lease = ours.pool().acquire();
-      rivals.lease();
-    }
+  void try_acquire(bool all_lent, Pools& pools) {
+    std::vector<std::pair<Lease, std::size_t>> held(all_lent ? pools.size : 0);
+    for (auto& both : held) both = {pools.ours.pool().acquire(), pools.rivals.lease()};
     table_.add(
-        all_lent ? "try_acquire with all lent, connections" : "try_acquire, connections", size,
-        [&] { return ours.pool().try_acquire().has_value(); },
+        all_lent ? "try_acquire with all lent, connections" : "try_acquire, connections",
+        pools.size, [&] { return pools.ours.pool().try_acquire().has_value(); },
         [&] {
           std::size_t position = 0;
-          const bool got = rivals.try_lease(position, 0);
-          if (got) rivals.give_back(position);
+          const bool got = pools.rivals.try_lease(position, 0);
+          if (got) pools.rivals.give_back(position);
           return got;
         });
+    for (const auto& [lease, position] : held) pools.rivals.give_back(position);
   }
 
-  void acquire_async(int count) {
-    FullPool ours(url_, 10);
-    SociPool rivals(10);
+  void acquire_async(int count, Pools& pools) {
     const Work our_work = [&] {
       const auto left = std::make_shared<std::latch>(count);
       std::atomic<std::size_t> granted = 0;
       for (int asked = 0; asked < count; ++asked) {
-        ours.pool().acquire_async([left, &granted](Lease lease, const std::exception_ptr&) {
+        pools.ours.pool().acquire_async([left, &granted](Lease lease, const std::exception_ptr&) {
           if (lease) ++granted;
           lease.release();
           left->count_down();
@@ -123,7 +124,8 @@ class PoolCorners {
     };
     table_.add("acquire_async beside std::async, at once", count, our_work, [&] {
       std::vector<std::future<void>> borrows(count);
-      for (auto& done : borrows) done = std::async(std::launch::async, [&] { borrow(rivals); });
+      for (auto& done : borrows)
+        done = std::async(std::launch::async, [&] { borrow(pools.rivals); });
       return borrows.size();
     });
   }
@@ -134,7 +136,8 @@ class PoolCorners {
     std::string name;
     for (std::ofstream toml(file); std::ssize(rivals) < count;) {
       name = fmt::format("source_{}", rivals.size());
-      toml << fmt::format("[pools.{}]\nurl = '{}'\n", name, url_);
+      toml << fmt::format("[pools.{}]\nurl = {:?}\nusername = {:?}\npassword = {:?}\n", name,
+                          config_.url, config_.username, config_.password);
       rivals.try_emplace(name, 1);
     }
     DataSources ours(file);
@@ -144,62 +147,59 @@ class PoolCorners {
   }
 
   void start_and_close(int size) {
-    table_.add("start, fill and close beside SQLite, connections", size,
-               counted([&] { const FullPool pool(url_, size); }), counted([&] {
-                 std::vector<sqlite3*> connections(size);
-                 for (sqlite3*& connection : connections) {
-                   sqlite3_open(file_.c_str(), &connection);
-                   sqlite3_exec(connection, "SELECT * FROM sqlite_schema", nullptr, nullptr,
-                                nullptr);
-                 }
-                 for (sqlite3* connection : connections) sqlite3_close(connection);
+    table_.add("start, fill and close beside the bare client, connections", size,
+               counted([&] { const FullPool pool(config_, size); }), counted([&] {
+                 std::vector<RawHandle> connections(size);
+                 for (RawHandle& connection : connections) connection = open_bare();
                }));
   }
 
  private:
+  [[nodiscard]] RawHandle open_bare() const {
+    if (route_.plugin == "qtsql") {
+      auto database = std::make_shared<ListedDatabase>(route_);
+      database->open();
+      return database;
+    }
+    RawHandle handle = log_in(route_);
+    // SQLite reads nothing of its file before the first statement.
+    if (!route_.has_server())
+      client_on(route_.plugin, handle.get())->execute("SELECT * FROM sqlite_schema");
+    return handle;
+  }
+
+  test::Target route_;
+  Config config_ = route_.login().as<Config>();
   test::TempDirectory folder_;
-  std::string file_ = folder_.file("corners.db");
-  std::string url_ = "sqlite:" + file_;
   CornerTable table_;
 };
 
 }  // namespace
 
-void print_pool_table(const Race& race) {
-  allow_many_files();
-  PoolCorners corners(race);
-  for (const int size : {1, 100, 1'000}) corners.threads("borrow, connections", size, {1, size});
+void print_pool_table(const Race& race, const test::Target& route) {
+  allow_many_connections(route);
+  PoolCorners corners(race, route);
+  for (const int size : {1, 100, 1'000}) {
+    Pools pools = corners.pools_of(size);
+    corners.threads("borrow, connections", size, pools, 1);
+    if (size == 1) continue;
+    corners.try_acquire(/*all_lent=*/false, pools);
+    for (int count = 10; count <= size; count *= 10) {
+      corners.hold(fmt::format("one thread holds, of {}", size), count, pools, on_this_thread);
+    }
+    corners.hold("a new thread returns, leases", size, pools, on_a_new_thread);
+    corners.try_acquire(/*all_lent=*/true, pools);
+  }
+  Pools ten = corners.pools_of(10);
   for (const int count : {1, 100, 1'000}) {
-    corners.threads("borrow from 10 connections, threads", count, {count, 10});
+    corners.threads("borrow from 10 connections, threads", count, ten, count);
   }
+  for (const int count : {3, 10})
+    corners.hold("one thread holds, of 10", count, ten, on_this_thread);
+  for (const int count : {1, 100, 1'000}) corners.acquire_async(count, ten);
   for (const int count : {10, 100}) corners.pools_in_turn(count);
-  for (const int count : {3, 10, 100, 1'000}) {
-    corners.hold("one thread holds, leases", count, [](const auto& returns) { returns(); });
-  }
-  for (const int count : {100, 1'000}) {
-    corners.hold("a new thread returns, leases", count,
-                 [](const auto& returns) { std::thread(returns).join(); });
-  }
-  for (const bool all_lent : {false, true}) {
-    for (const int size : {100, 1'000}) corners.try_acquire(all_lent, size);
-  }
-  for (const int count : {1, 100, 1'000}) corners.acquire_async(count);
   for (const int count : {10, 100}) corners.data_sources(count);
   for (const int size : {1, 10, 100, 1'000}) corners.start_and_close(size);
-}
-
-void print_command_table(const Race& race) {
-  const Database database;
-  CornerTable table(race, "The command on PostgreSQL beside psql", "psql");
-  const auto command = [](const std::vector<std::string>& arguments) {
-    return counted([=] { test::run({.arguments = arguments}); });
-  };
-  for (const int rows : {1, 10'000, 100'000}) {
-    const std::string sql =
-        fmt::format("SELECT id, 'item ' || id AS name FROM generate_series(1, {}) AS id", rows);
-    table.add("lumapool query, rows", rows, command({"cli/lumapool", "query", database.url(), sql}),
-              command({test::PostgresServer::program("psql"), "-X", "-c", sql, database.url()}));
-  }
 }
 
 }  // namespace lumapool::bench

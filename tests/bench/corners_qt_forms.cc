@@ -5,6 +5,7 @@
 #include <QSqlQuery>
 #include <QThreadPool>
 #include <future>
+#include <mutex>
 
 #include "tests/bench/corners.h"
 #include "tests/bench/corners_qt_client.h"
@@ -36,7 +37,8 @@ Task inserting(int rows) {
 class FormCorners {
  public:
   FormCorners(const Race& race, const test::Target& route)
-      : driver_(qt_driver_of(route)),
+      : route_(route),
+        driver_(qt_driver_of(route)),
         pool_(route.login().as<Config>()),
         stock_(route),
         table_(race, route.name + ", Qt's forms beside an open stock connection", "stock") {
@@ -70,6 +72,28 @@ class FormCorners {
         [&] { return on_another_thread(rivals); });
   }
 
+  // A stock connection for each thread would be more than a server allows, so they share one.
+  void threads(int count, const Task& task) {
+    std::mutex turn;
+    const Timer rivals = on_threads(count, [&] {
+      const std::scoped_lock lock(turn);
+      task(open_stock_);
+    });
+    const auto scoped = [&] { task(qt::Database(pool_).get()); };
+    const auto own = [&]() -> ListedDatabase& {
+      thread_local ListedDatabase database(route_);
+      return database;
+    };
+    const auto installed = [&] {
+      task(own().open());
+      own().close();
+    };
+    table_.add_timed("Database, one row, threads", count, on_threads(count, scoped), rivals);
+    table_.add_timed("install, one row, threads", count, on_threads(count, installed, own), rivals);
+    table_.add_timed("run, one row, threads", count,
+                     on_threads(count, [&] { qt::run(pool_, task).waitForFinished(); }), rivals);
+  }
+
  private:
   // Unlike QFuture::result(), a std::future never takes the work back to the waiting thread.
   std::size_t on_another_thread(const Work& work) {
@@ -78,6 +102,7 @@ class FormCorners {
     return task->get_future().get();
   }
 
+  test::Target route_;
   QString driver_;
   Pool pool_;
   ListedDatabase stock_;
@@ -100,6 +125,9 @@ void print_qt_forms_table(const Race& race, const test::Target& route) {
       "large parameter, bytes", 1'000'000,
       running({"SELECT name FROM word WHERE id = '7' AND name <> ?"}, std::string(1'000'000, 'x')));
   corners.add("batch, rows", 1'000, inserting(1'000));
+  corners.threads(1'000, [](const QSqlDatabase& database) {
+    return client_on(database)->run_once(select_word, "7");
+  });
 }
 
 }  // namespace lumapool::bench

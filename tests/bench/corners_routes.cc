@@ -3,6 +3,7 @@
 #include <lumapool/lumapool.h>
 
 #include <latch>
+#include <mutex>
 
 #include "tests/bench/corners.h"
 #include "tests/bench/corners_qt_client.h"
@@ -147,6 +148,17 @@ class RouteCorners {
     });
   }
 
+  // The rival's threads take turns at a mutex.
+  void threads(int count) {
+    const BareStatement bare = bare_->prepare(select_word, Bytes::text);
+    std::mutex turn;
+    table_.add_timed("one row, threads", count, on_threads(count, [&] { word(select_word); }),
+                     on_threads(count, [&] {
+                       const std::scoped_lock lock(turn);
+                       bare(key_);
+                     }));
+  }
+
   void start_and_close() {
     const auto config = route_.login().as<Config>();
     table_.add(
@@ -232,6 +244,7 @@ void print_route_table(const Race& race, const test::Target& route) {
   for (const int rows : {1, 10, 100, 1'000}) corners.batch(rows);
   for (const int statements : {1, 10}) corners.transaction(statements);
   for (const int count : {100, 1'000}) corners.callbacks(count);
+  for (const int count : {100, 1'000}) corners.threads(count);
   corners.start_and_close();
   // Qt's raw form is a QSqlDatabase: see `./dev bench qt`.
   if (route.plugin != "qtsql") corners.raw_handle();

@@ -4,6 +4,7 @@
 #include <lumapool/lumapool.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace lumapool::bench {
@@ -11,8 +12,8 @@ namespace lumapool::bench {
 /// A pool with all of its connections open, and otherwise default settings.
 class FullPool {
  public:
-  FullPool(const std::string& url, int size)
-      : pool_({.url = url, .maximum_pool_size = size, .minimum_idle = size}) {
+  FullPool(const std::string& url, int size) : FullPool(Config{.url = url}, size) {}
+  FullPool(Config config, int size) : pool_(with_size(std::move(config), size)) {
     std::vector<Lease> all(size);
     for (Lease& lease : all) lease = pool_.acquire();
   }
@@ -24,6 +25,11 @@ class FullPool {
   }
 
  private:
+  static Config with_size(Config config, int size) {
+    config.maximum_pool_size = config.minimum_idle = size;
+    return config;
+  }
+
   Pool pool_;
 };
 

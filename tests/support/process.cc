@@ -33,7 +33,7 @@ std::vector<std::string> wrap(const Command& command) {
 }
 
 /// Returns the child's id, or a negated error number.
-pid_t spawn(std::vector<std::string> words, int output) {
+pid_t spawn(std::vector<std::string> words, int output, const char* input = "/dev/null") {
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);
   for (std::string& word : words) argv.push_back(word.data());
@@ -43,7 +43,7 @@ pid_t spawn(std::vector<std::string> words, int output) {
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, input, O_RDONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
   pid_t pid = 0;
   const int error = posix_spawnp(&pid, argv.front(), &files, nullptr, argv.data(), environ);
@@ -56,6 +56,14 @@ int await_exit(pid_t pid) {
   while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
   }
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+std::string written_to(int output) { return read_file("/proc/self/fd/" + std::to_string(output)); }
+
+std::string unless_failed(const std::string& program, int status, std::string output) {
+  if (status == 0) return output;
+  throw std::runtime_error(program + " ended with status " + std::to_string(status) + ":\n" +
+                           output);
 }
 
 }  // namespace
@@ -101,17 +109,24 @@ std::optional<int> Process::wait_for(std::chrono::milliseconds limit) const {
   return status_.get();
 }
 
-std::string Process::output() const {
-  return read_file("/proc/self/fd/" + std::to_string(output_));
-}
+std::string Process::output() const { return written_to(output_); }
 
 std::string run(const Command& command) {
   const Process process(command);
-  if (const int status = process.wait(); status != 0) {
-    throw std::runtime_error(command.arguments.front() + " ended with status " +
-                             std::to_string(status) + ":\n" + process.output());
-  }
-  return process.output();
+  const int status = process.wait();
+  return unless_failed(command.arguments.front(), status, process.output());
+}
+
+TimedRun run_timed(const std::vector<std::string>& arguments, const std::string& input_file) {
+  const int output = memfd_create("output", MFD_CLOEXEC);
+  const auto start = std::chrono::steady_clock::now();
+  const pid_t child = spawn(arguments, output, input_file.c_str());
+  const int status = child > 0 ? await_exit(child) : child;
+  const auto length = std::chrono::steady_clock::now() - start;
+  std::string text = written_to(output);
+  close(output);
+  if (child < 0) throw std::system_error(-child, std::generic_category(), arguments.front());
+  return {unless_failed(arguments.front(), status, std::move(text)), length};
 }
 
 void give_to_unprivileged_user(const std::filesystem::path& path) {

@@ -47,6 +47,13 @@ class Process {
 /// Runs a command to its end and returns its output. Throws, with the output, if it fails.
 std::string run(const Command& command);
 
+struct TimedRun {
+  std::string output;
+  std::chrono::duration<double> length;
+};
+/// As run(), for a program that soon ends by itself: no other is started on the way to it.
+TimedRun run_timed(const std::vector<std::string>& arguments, const std::string& input_file);
+
 /// Under root, gives a file to the user that `unprivileged` commands run as.
 void give_to_unprivileged_user(const std::filesystem::path& path);
 
