@@ -14,64 +14,67 @@ std::uint64_t next_bag_id() {
   return ++last;
 }
 
-Entry* successor(const Entry* entry) { return entry->next.load(std::memory_order_acquire); }
+// How many more of this thread's scans may go on from its latest entry.
+[[gnu::tls_model("initial-exec")]] constinit thread_local int shortcuts_left = 0;
 
 }  // namespace
 
 ConcurrentBag::ConcurrentBag() : id_(next_bag_id()) {}
 
 ConcurrentBag::~ConcurrentBag() {
-  for (Entry* entry = first_; entry != nullptr;) {
-    keep_spare_entry(std::exchange(entry, successor(entry)));
+  for (Entry* entry : all_) {
+    list_.remove(*entry);
+    keep_spare_entry(entry);
   }
 }
 
 Entry* ConcurrentBag::borrow_any() noexcept {
   RecentEntries& own = recent();
-  const std::uint64_t idle = tag(id_, EntryState::idle);
-  std::size_t busy = 0;
   for (Entry*& entry : own) {
     if (entry == nullptr) break;
-    const std::uint64_t state = entry->state.load(std::memory_order_acquire);
-    if (state == idle && lend(*entry)) {
+    if (lend(*entry)) {
       std::swap(entry, own.front());
       return own.front();
     }
-    if (state == retag(idle, EntryState::in_use)) ++busy;
   }
-  // From the start, so that the list's end goes unused and can be closed. But a thread that is
-  // gathering many entries goes on from its last, or its borrows would take quadratic time.
-  Entry* first = first_.load(std::memory_order_acquire);
-  Entry* start = busy == own.size() ? own.front() : first;
-  Entry* found = scan(start, nullptr);
-  if (found == nullptr) found = scan(first, start);
+  Entry* found = scan_on(own.front());
+  if (found == nullptr) found = scan();
   if (found != nullptr) own = {found, own[0], own[1], own[2]};
   return found;
 }
 
-Entry* ConcurrentBag::scan(Entry* from, const Entry* until) const noexcept {
-  for (Entry* entry = from; entry != until; entry = successor(entry)) {
-    if (lend(*entry)) return entry;
+// From the start, so that the list's end goes unused and can be closed. Each busy entry that it
+// passes earns a shortcut, or a thread that gathers many would take quadratic time.
+Entry* ConcurrentBag::scan() const noexcept {
+  int passed = 0;
+  Entry* entry = list_.first();
+  for (; entry != nullptr && !lend(*entry); entry = SharedList::after(entry)) ++passed;
+  shortcuts_left = entry != nullptr ? passed : 0;
+  return entry;
+}
+
+Entry* ConcurrentBag::scan_on(const Entry* latest) const noexcept {
+  if (shortcuts_left == 0 || latest == nullptr ||
+      latest->state.load(std::memory_order_acquire) != tag(id_, EntryState::in_use)) {
+    return nullptr;
   }
-  return nullptr;
+  --shortcuts_left;
+  Entry* entry = SharedList::after(latest);
+  while (entry != nullptr && !lend(*entry)) entry = SharedList::after(entry);
+  return entry;
 }
 
 Entry& ConcurrentBag::add() {
-  Entry* entry = nullptr;
-  if (removed_.empty()) {
-    entry = take_spare_entry();
-    (last_ == nullptr ? first_ : last_->next).store(entry, std::memory_order_release);
-    last_ = entry;
-  } else {
-    entry = removed_.back();
-    removed_.pop_back();
-  }
-  reserve_held(*entry);
-  return *entry;
+  if (removed_.empty()) removed_.push_back(all_.emplace_back(take_spare_entry()));
+  Entry& entry = *removed_.back();
+  removed_.pop_back();
+  reserve_held(entry);
+  return entry;
 }
 
 void ConcurrentBag::remove(Entry& entry) {
   entry.state.store(tag(id_, EntryState::removed), std::memory_order_relaxed);
+  list_.remove(entry);
   removed_.push_back(&entry);
 }
 
@@ -80,6 +83,7 @@ void ConcurrentBag::reserve_held(Entry& entry) {
 }
 
 void ConcurrentBag::offer(Entry& entry, TimePoint now) {
+  list_.add(entry);
   entry.attention.store(usual_attention(), std::memory_order_relaxed);
   Waiter* heir = heir_to_return(now);
   Waiter* next = heir != nullptr ? heir : waiters_.oldest_asleep();
@@ -158,7 +162,7 @@ Waiter* ConcurrentBag::heir_to_return(TimePoint now) const {
 }
 
 bool ConcurrentBag::serve_at_last_look(Waiter& waiter) {
-  Entry* idle = scan(first_, nullptr);
+  Entry* idle = scan();
   if (idle != nullptr) finish(waiter, idle);
   return idle != nullptr;
 }
@@ -174,7 +178,7 @@ void ConcurrentBag::finish(Waiter& waiter, Entry* granted, std::exception_ptr fa
   // The sleepers have relied on it to notice idle entries, so the next in line get those now.
   if (was_on_watch && waiters_.asleep() > 0) listen_for_returns(true);
   while (was_on_watch && waiters_.asleep() > 0) {
-    Entry* idle = scan(first_, nullptr);
+    Entry* idle = scan();
     if (idle == nullptr) break;
     waiters_.finish(*waiters_.oldest_asleep(), idle);
   }
@@ -183,7 +187,7 @@ void ConcurrentBag::finish(Waiter& waiter, Entry* granted, std::exception_ptr fa
 
 void ConcurrentBag::listen_for_returns(bool listen) {
   if (std::exchange(listening_, listen) == listen) return;
-  for (Entry* entry = first_; entry != nullptr; entry = successor(entry)) {
+  for (Entry* entry = list_.first(); entry != nullptr; entry = SharedList::after(entry)) {
     const std::uint32_t recalled = entry->attention & attention::recalled;
     entry->attention.store(recalled | usual_attention(), std::memory_order_relaxed);
   }

@@ -15,6 +15,7 @@
 
 #include "core/bag/entry.h"
 #include "core/bag/overtaking.h"
+#include "core/bag/shared_list.h"
 #include "core/bag/waiter_queue.h"
 
 namespace lumapool::detail {
@@ -56,8 +57,9 @@ class ConcurrentBag {
   // The rest need the pool's lock.
 
   Entry& add();               // Comes reserved.
-  void remove(Entry& entry);  // Of an entry that the caller holds, as for the next two.
+  void remove(Entry& entry);  // Of an entry that the caller holds, as for the next three.
   void reserve_held(Entry& entry);
+  void set_aside(Entry& entry) { list_.remove(entry); }  // Scans skip it until it is offered.
   // Hands the entry to the oldest waiter, or makes it idle and rouses one.
   void offer(Entry& entry, TimePoint now);
   // Reserves those that are idle, and returns them. The others' returns will come to the lock.
@@ -91,7 +93,8 @@ class ConcurrentBag {
     entry.state.store(idle, std::memory_order_release);  // Publishes the connection to take().
     return idle;
   }
-  Entry* scan(Entry* from, const Entry* until) const noexcept;
+  Entry* scan_on(const Entry* latest) const noexcept;
+  Entry* scan() const noexcept;
   [[nodiscard]] bool is_starving(TimePoint now) const;
   [[nodiscard]] bool is_overdue(TimePoint now) const;
   [[nodiscard]] Waiter* heir_to_return(TimePoint now) const;
@@ -101,12 +104,12 @@ class ConcurrentBag {
 
   const std::uint64_t id_;
   const bool can_fence_ = can_fence_all_threads();
-  std::atomic<Entry*> first_{nullptr};  // The list only grows: removed entries are reused.
+  SharedList list_;
 
   // Keeps the rest off the lines that every borrow reads. Unlike alignment, it lets the fields
   // above share a line with their owner's.
   [[maybe_unused]] std::array<std::byte, 128> gap_{};
-  Entry* last_ = nullptr;
+  std::vector<Entry*> all_;  // They stay, as a scan may stand on one: removed ones are reused.
   std::vector<Entry*> removed_;
   WaiterQueue waiters_;
   bool listening_ = false;  // True whenever a waiter is asleep, and none is roused or naps.

@@ -63,6 +63,7 @@ struct alignas(128) Entry {
   Member* member = nullptr;
   std::uint64_t lent_cycles = 0;  // Set only while the pool keeps statistics.
   std::atomic<Entry*> next{nullptr};
+  Entry* previous = nullptr;  // Only under the pool's lock.
 };
 
 // The process's stock of entries. In a forked child, every inherited entry is recalled.

@@ -18,6 +18,7 @@ void Engine::settle(Member& member, TimePoint now) {
     start_chore(member, Phase::validating, now);
   } else if (member.stale || suspended_) {
     set_phase(member, Phase::resting, now);
+    bag_.set_aside(*member.entry);
     runtime_->wake_housekeeper();
   } else {
     set_phase(member, Phase::circulating, now);
