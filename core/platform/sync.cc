@@ -27,6 +27,9 @@ bool can_fence_all_threads() {
   return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
+// Once a process has a second thread, the first call sleeps for 10 ms or more in the kernel.
+[[maybe_unused]] static const bool asked_at_load = can_fence_all_threads();
+
 void fence_all_threads() { syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0); }
 
 int current_core() { return sched_getcpu(); }
