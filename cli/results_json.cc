@@ -34,14 +34,13 @@ std::vector<std::string> keys_for(const std::vector<std::string>& names) {
   return keys;
 }
 
+// Of any type but an integer.
 Json value_of(const Row& row, std::size_t column) {
   switch (row.type(column)) {
     case LUMAPOOL_NULL:
       return nullptr;
     case LUMAPOOL_BOOL:
       return row.get<bool>(column);
-    case LUMAPOOL_INTEGER:
-      return row.get<std::int64_t>(column);
     case LUMAPOOL_REAL:
       if (const auto number = row.get<double>(column); std::isfinite(number)) return number;
       return row.get<std::string>(column);
@@ -53,17 +52,38 @@ Json value_of(const Row& row, std::size_t column) {
   }
 }
 
+// The commonest values read the same in JSON, and a Json of each would take most of the time.
+void append_value(std::string& line, const Row& row, std::size_t column) {
+  if (row.type(column) == LUMAPOOL_INTEGER) {
+    line += fmt::format_int(row.get<std::int64_t>(column)).c_str();
+    return;
+  }
+  if (row.type(column) == LUMAPOOL_TEXT) {
+    const auto text = row.get<std::string_view>(column);
+    if (is_plain_ascii(text) && text.find('"') == text.npos && text.find('\\') == text.npos) {
+      line.append(1, '"').append(text).append(1, '"');
+      return;
+    }
+  }
+  line += dump(value_of(row, column));
+}
+
 }  // namespace
 
 void print_json(Rows& rows) {
   const std::vector<std::string> keys = keys_for(rows.column_names());
   bool is_empty = true;
+  std::string line;  // An ordered_json would search its keys for each one added.
   for (const Row& row : rows) {
-    std::string members;  // An ordered_json would search its keys for each one added.
+    line = std::exchange(is_empty, false) ? "[\n  {" : ",\n  {";
     for (std::size_t column = 0; column < row.size(); ++column) {
-      members += (column == 0 ? "" : ",") + keys[column] + ':' + dump(value_of(row, column));
+      if (column > 0) line += ',';
+      line += keys[column];
+      line += ':';
+      append_value(line, row, column);
     }
-    fmt::print("{}\n  {{{}}}", std::exchange(is_empty, false) ? "[" : ",", members);
+    line += '}';
+    write_output(line);
   }
   fmt::print("{}\n", is_empty ? "[]" : "\n]");
 }

@@ -15,17 +15,27 @@ constexpr std::size_t widest_column = 60;
 
 struct Cell {
   enum class Kind : std::uint8_t { text, number, null, heading };
+
+  void set(Kind new_kind, std::string_view printable_text) {
+    kind = new_kind;
+    text = printable_text;
+    width = is_plain_ascii(text) ? text.size() : width_of(text);
+  }
+
   std::string text;
+  std::size_t width = 0;
   Kind kind = Kind::text;
 };
 using Line = std::vector<Cell>;
 
-// In quotes where it could be taken for NULL, a blob or other text.
-std::string show_text(std::string_view text) {
-  const bool is_plain = !text.empty() && text != "NULL" && !text.starts_with("x'") &&
-                        !text.starts_with('"') && !text.starts_with(' ') && !text.ends_with(' ') &&
-                        printable(text) == text;
-  if (is_plain) return std::string(text);
+// Whether it could be taken for NULL, a blob or other text.
+bool needs_quotes(std::string_view text) {
+  return text.empty() || text == "NULL" || text.starts_with("x'") || text.starts_with('"') ||
+         text.starts_with(' ') || text.ends_with(' ') ||
+         !(is_plain_ascii(text) || printable(text) == text);
+}
+
+std::string in_quotes(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
     if (letter == '"' || letter == '\\') escaped += '\\';
@@ -34,37 +44,41 @@ std::string show_text(std::string_view text) {
   return '"' + printable(escaped) + '"';
 }
 
-Cell cell_of(const Row& row, std::size_t column) {
+void fill(Cell& cell, const Row& row, std::size_t column) {
   switch (row.type(column)) {
     case LUMAPOOL_NULL:
-      return {"NULL", Cell::Kind::null};
+      return cell.set(Cell::Kind::null, "NULL");
     case LUMAPOOL_BLOB:
-      return {"x'" + hex_of(row, column) + "'"};
+      return cell.set(Cell::Kind::text, "x'" + hex_of(row, column) + "'");
     case LUMAPOOL_INTEGER:
+      return cell.set(Cell::Kind::number, fmt::format_int(row.get<std::int64_t>(column)).c_str());
     case LUMAPOOL_REAL:
-      return {row.get<std::string>(column), Cell::Kind::number};
+      return cell.set(Cell::Kind::number, row.get<std::string>(column));
+    case LUMAPOOL_BOOL:
+      return cell.set(Cell::Kind::text, row.get<std::string>(column));
     default:
-      return {show_text(row.get<std::string>(column))};
+      const auto text = row.get<std::string_view>(column);
+      return cell.set(Cell::Kind::text, needs_quotes(text) ? in_quotes(text) : text);
   }
 }
 
 class Table {
  public:
   explicit Table(const std::vector<std::string>& names) : widths_(names.size()) {
-    Line headings;
-    for (const std::string& name : names)
-      headings.push_back({printable(name), Cell::Kind::heading});
-    add(std::move(headings));
+    Line headings(names.size());
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      headings[column].set(Cell::Kind::heading, printable(names[column]));
+    }
+    add(headings);
   }
 
-  void add(Line line) {
+  void add(const Line& line) {
     if (has_printed_) return print(line);
     for (std::size_t column = 0; column < line.size(); ++column) {
-      const std::string& text = line[column].text;
-      widths_[column] = std::clamp(width_of(text), widths_[column], widest_column);
-      held_bytes_ += text.size();
+      widths_[column] = std::clamp(line[column].width, widths_[column], widest_column);
+      held_bytes_ += line[column].text.size();
     }
-    held_.push_back(std::move(line));
+    held_.push_back(line);
     if (held_.size() > rows_measured || held_bytes_ > bytes_measured) print_held();
   }
 
@@ -76,19 +90,24 @@ class Table {
   }
 
  private:
-  void print(const Line& line) const {
-    std::string text;
+  void print(const Line& line) {
+    text_.clear();
     for (std::size_t column = 0; column < line.size(); ++column) {
       const Cell& cell = line[column];
-      const std::string spaces = padding(cell.text, widths_[column]);
-      text += column == 0 ? " " : " │ ";
-      if (cell.kind == Cell::Kind::number) text += spaces;
-      text += cell.kind == Cell::Kind::null      ? styled(stdout, Style::faint, cell.text)
-              : cell.kind == Cell::Kind::heading ? styled(stdout, Style::strong, cell.text)
-                                                 : cell.text;
-      if (cell.kind != Cell::Kind::number && column + 1 < line.size()) text += spaces;
+      const std::size_t spaces = widths_[column] - std::min(widths_[column], cell.width);
+      text_ += column == 0 ? " " : " │ ";
+      if (cell.kind == Cell::Kind::number) text_.append(spaces, ' ');
+      if (cell.kind == Cell::Kind::null) {
+        text_ += styled(stdout, Style::faint, cell.text);
+      } else if (cell.kind == Cell::Kind::heading) {
+        text_ += styled(stdout, Style::strong, cell.text);
+      } else {
+        text_ += cell.text;
+      }
+      if (cell.kind != Cell::Kind::number && column + 1 < line.size()) text_.append(spaces, ' ');
     }
-    fmt::print("{}\n", text);
+    text_ += '\n';
+    write_output(text_);
   }
 
   void print_rule() const {
@@ -101,20 +120,20 @@ class Table {
   std::vector<std::size_t> widths_;
   std::vector<Line> held_;
   std::size_t held_bytes_ = 0;
+  std::string text_;
   bool has_printed_ = false;
 };
 
 }  // namespace
 
 void print_table(Rows& rows) {
-  Table table(rows.column_names());
+  const std::vector<std::string> names = rows.column_names();
+  Table table(names);
+  Line line(names.size());
   std::int64_t count = 0;
   for (const Row& row : rows) {
-    Line line;
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      line.push_back(cell_of(row, column));
-    }
-    table.add(std::move(line));
+    for (std::size_t column = 0; column < line.size(); ++column) fill(line[column], row, column);
+    table.add(line);
     ++count;
   }
   table.print_held();

@@ -48,6 +48,10 @@ std::string_view environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+[[noreturn]] void output_failed() {
+  throw std::system_error(errno, std::generic_category(), "cannot write the output");
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -140,9 +144,12 @@ std::string read_input() {
   return text;
 }
 
+void write_output(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size()) output_failed();
+}
+
 void flush_output() {
-  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return;
-  throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) output_failed();
 }
 
 }  // namespace lumapool::cli

@@ -1,6 +1,7 @@
 // terminal.h: puts text from anywhere on a terminal, as text.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -13,6 +14,10 @@ namespace lumapool::cli {
 // byte that is not UTF-8.
 std::string printable(std::string_view text);
 bool is_utf8(std::string_view text);
+// Whether it has only ASCII's visible characters and spaces, as most values do.
+inline bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; });
+}
 
 // The columns that printable text takes.
 std::size_t width_of(std::string_view text);
@@ -37,7 +42,8 @@ std::string counted(std::int64_t count, std::string_view noun);
 
 // To its end. Throws if it cannot be read.
 std::string read_input();
-// Throws if standard output has not taken everything.
+// Both throw if standard output has not taken everything.
+void write_output(std::string_view text);
 void flush_output();
 
 }  // namespace lumapool::cli

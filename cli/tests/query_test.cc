@@ -89,6 +89,19 @@ TEST(Json, LosesNoColumnAndNoValue) {
   EXPECT_EQ(in_memory("CREATE TABLE t (n)", "--json").output, "{\"changed\":0}\n");
 }
 
+TEST(Json, KeepsEachAsciiCharacter) {
+  const json rows = json::parse(
+      in_memory(
+          "WITH RECURSIVE codes(code) AS (SELECT 0 UNION SELECT code + 1 FROM codes LIMIT 128)"
+          "SELECT 'a' || char(code) || 'n' AS text FROM codes",
+          "--json")
+          .output);
+  ASSERT_EQ(rows.size(), 128);
+  for (int code = 0; code < 128; ++code) {
+    EXPECT_EQ(rows[code]["text"], (std::string{'a', static_cast<char>(code), 'n'}));
+  }
+}
+
 TEST(Query, ReadsItsSqlFromStandardInput) {
   const TempDirectory folder;
   // Longer than an argument may be, and as Windows saves it.
