@@ -4,6 +4,7 @@
 
 #include <QSqlQuery>
 #include <QThreadPool>
+#include <deque>
 #include <future>
 #include <mutex>
 
@@ -34,6 +35,14 @@ Task inserting(int rows) {
   };
 }
 
+struct SharedDatabase {
+  explicit SharedDatabase(const test::Target& route) : listed(route) {}
+
+  ListedDatabase listed;
+  QSqlDatabase open = listed.open();
+  std::mutex turn;
+};
+
 class FormCorners {
  public:
   FormCorners(const Race& race, const test::Target& route)
@@ -43,6 +52,7 @@ class FormCorners {
         stock_(route),
         table_(race, route.name + ", Qt's forms beside an open stock connection", "stock") {
     make_word_tables(pool_);
+    while (std::ssize(shared_) < pool_.config().maximum_pool_size) shared_.emplace_back(route);
     qt::install(driver_);
     installed_.emplace(route);
   }
@@ -72,12 +82,14 @@ class FormCorners {
         [&] { return on_another_thread(rivals); });
   }
 
-  // A stock connection for each thread would be more than a server allows, so they share one.
+  // A stock connection for each thread would be more than a server allows, so they share as many
+  // as the pool has.
   void threads(int count, const Task& task) {
-    std::mutex turn;
+    std::atomic<std::size_t> seated = 0;
     const Timer rivals = on_threads(count, [&] {
-      const std::scoped_lock lock(turn);
-      task(open_stock_);
+      thread_local SharedDatabase& own = shared_[seated++ % shared_.size()];
+      const std::scoped_lock lock(own.turn);
+      task(own.open);
     });
     const auto scoped = [&] { task(qt::Database(pool_).get()); };
     const auto own = [&]() -> ListedDatabase& {
@@ -107,6 +119,7 @@ class FormCorners {
   Pool pool_;
   ListedDatabase stock_;
   QSqlDatabase open_stock_ = stock_.open();
+  std::deque<SharedDatabase> shared_;
   std::optional<ListedDatabase> installed_;
   QThreadPool threads_;
   CornerTable table_;
