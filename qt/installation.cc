@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -14,7 +15,7 @@ constexpr std::ptrdiff_t most_unused_sites = 16;
 
 }  // namespace
 
-std::shared_ptr<Site> Installation::site_for(const Address& address) {
+std::shared_ptr<Site> Installation::site_for(const Address& address) try {
   const std::scoped_lock lock(mutex_);
   const auto known = std::ranges::find(sites_, address, &Site::address);
   if (known != sites_.end()) {
@@ -23,14 +24,15 @@ std::shared_ptr<Site> Installation::site_for(const Address& address) {
   }
   std::ptrdiff_t spared = 0;
   std::erase_if(sites_, [&](const std::shared_ptr<Site>& site) {
-    const bool goes = site.use_count() == 1 && ++spared > most_unused_sites;
-    if (goes) close_in_background(site->pool());
-    return goes;
+    return site.use_count() == 1 && ++spared > most_unused_sites &&
+           close_in_background(site->pool());
   });
   Config config = config_;
   if (++made_ > 1) config.pool_name += "-" + std::to_string(made_);
   return *sites_.insert(sites_.begin(),
                         std::make_shared<Site>(address, std::move(config), dropped_cap_));
+} catch (const std::system_error& error) {  // QSqlDatabase's callers expect no exception.
+  throw ConnectionError(std::string("cannot start a pool: ") + error.what(), "08001");
 }
 
 void Installation::forget(const std::shared_ptr<Site>& site) {
@@ -63,10 +65,13 @@ void Installation::abandon_pools() {
 }
 
 // A pool waits for its connections to close, and open() must not.
-void Installation::close_in_background(const std::shared_ptr<Pool>& pool) {
+bool Installation::close_in_background(const std::shared_ptr<Pool>& pool) try {
+  std::thread([pool] { pool->close(); }).detach();
   std::erase_if(closing_, [](const std::weak_ptr<Pool>& each) { return each.expired(); });
   closing_.push_back(pool);
-  std::thread([pool] { pool->close(); }).detach();
+  return true;
+} catch (const std::system_error&) {
+  return false;
 }
 
 }  // namespace lumapool::qt

@@ -31,7 +31,7 @@ class Installation {
   void abandon_pools();
 
  private:
-  void close_in_background(const std::shared_ptr<Pool>& pool);
+  bool close_in_background(const std::shared_ptr<Pool>& pool);  // False if no thread can start.
 
   const Config config_;
   const std::optional<int> dropped_cap_;

@@ -9,14 +9,19 @@
 #include <stop_token>
 #include <thread>
 
+#include "core/workers/workers.h"
 #include "lumapool/integration.h"
 #include "lumapool/qt.h"
-#include "qt/task_threads.h"
+#include "qt/task_thread.h"
 
 namespace lumapool::qt {
 namespace {
 
 using namespace std::chrono_literals;
+using lumapool::detail::Workers;
+
+constexpr int most_threads = 4096;
+constexpr auto longest_wait_at_exit = 2s;
 
 struct Job {
   QFutureInterface<void> promise;
@@ -26,9 +31,11 @@ struct Job {
 };
 
 // A QFuture tells of its cancelling only through an event loop, which the caller's thread may
-// lack. So a thread looks, for as long as any job waits for a connection.
-class CancelWatch {
+// lack. So a thread looks, for as long as any job waits for a connection or a thread.
+class WaitingJobs {
  public:
+  explicit WaitingJobs(Workers threads) : threads_(std::move(threads)) {}
+
   void add(const std::shared_ptr<Job>& job) {
     const std::scoped_lock lock(mutex_);
     if (!running_) std::thread([this] { watch(); }).detach();
@@ -54,27 +61,33 @@ class CancelWatch {
       for (const auto& job : waiting) {
         if (job->promise.isCanceled()) job->stop.request_stop();
       }
+      threads_.retry_starts();
     }
   }
 
+  Workers threads_;
   std::mutex mutex_;  // Guards the rest.
   std::vector<std::weak_ptr<Job>> jobs_;
   bool running_ = false;
 };
 
-std::atomic<bool> application_runs{false};  // For the runner that a forked child makes.
+std::atomic<bool> application_runs{false};     // For the runner that a forked child makes.
+std::atomic<bool> application_is_gone{false};  // Its end has given up waiting for tasks.
 
 struct Runner {
   Runner() {
     if (application_runs) use_threads();
   }
   void use_threads() {
-    callbacks.use([this](std::function<void()> job) { threads.start(std::move(job)); });
+    threads.set_lingering(true);
+    callbacks.use([this](std::function<void()> job) { threads.post(std::move(job)); });
   }
 
-  TaskThreads threads;  // They get jobs only while the application runs, whose end waits for those.
+  // Not Qt's global pool: a task holds a connection, and must not queue behind those that want one.
+  // They get jobs only while the application runs, whose end waits for those.
+  Workers threads{"lumapool task", most_threads, launch_task_thread};
   integration::CallbackThreads callbacks;
-  CancelWatch cancels;
+  WaitingJobs waiting{threads};
 };
 
 // Never destroyed, as its threads may outlast this library's statics. A forked child has none of
@@ -92,10 +105,14 @@ Runner& runner() {
 void application_ends() {
   application_runs = false;
   runner().callbacks.use(nullptr);
-  runner().threads.stop();
+  runner().threads.set_lingering(false);
+  runner().threads.drain(lumapool::detail::monotonic_now() + longest_wait_at_exit);
+  application_is_gone = true;
 }
 
 void application_starts() {
+  task_signal_mask();
+  application_is_gone = false;
   runner().use_threads();
   application_runs = true;
   qAddPostRoutine(application_ends);
@@ -113,7 +130,8 @@ void finish(Job& job, const std::exception_ptr& failure) {
 
 void perform(Job& job, Lease lease, std::exception_ptr failure) {
   job.waiting = false;
-  const bool has_application = TaskThreads::is_this_thread();
+  // The pools' workers belong to another library, whose threads this one does not count.
+  const bool has_application = Workers::is_worker_thread() && !application_is_gone;
   try {
     if (!has_application) throw UsageError("lumapool::qt::run needs a QCoreApplication");
     if (!failure && !job.promise.isCanceled()) job.task(std::move(lease));
@@ -133,7 +151,7 @@ void detail::run(Pool& pool, const QFutureInterfaceBase& promise, std::function<
   const auto job = std::make_shared<Job>(QFutureInterface<void>(promise), std::move(task));
   job->promise.reportStarted();
   try {
-    runner().cancels.add(job);
+    runner().waiting.add(job);
     runner().callbacks.acquire_async(
         pool,
         [job](Lease lease, const std::exception_ptr& failure) {

@@ -8,7 +8,7 @@
 #include "core/config/secrets.h"
 #include "core/config/settings.h"
 #include "core/plugin/loader.h"
-#include "core/pool/workers.h"
+#include "core/workers/workers.h"
 
 namespace lumapool::detail {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/platform/poller.h"
 #include "core/platform/process.h"
 #include "core/pool/relay.h"
-#include "core/pool/workers.h"
+#include "core/workers/workers.h"
 
 namespace lumapool::detail {
 namespace {
@@ -35,14 +35,17 @@ class SystemRuntime final : public Runtime {
     }
   }
   void drain_workers(TimePoint deadline) override {
-    for (Workers& lane : lanes_) lane.stop_lingering();
+    for (Workers& lane : lanes_) lane.set_lingering(false);
     for (Workers& lane : lanes_) lane.drain(deadline);
   }
 
   void start_housekeeper(Housekeeping housekeeping) override {
     housekeeper_ = start_thread("lumapool keeper", [this, run = std::move(housekeeping)] {
       std::vector<std::uint64_t> hung_up;
-      while (const std::optional<TimePoint> next = run(hung_up)) hung_up = poller_.wait(*next);
+      while (const std::optional<TimePoint> next = run(hung_up)) {
+        for (Workers& lane : lanes_) lane.retry_starts();
+        hung_up = poller_.wait(*next);
+      }
     });
   }
   void wake_housekeeper() override { poller_.wake(); }

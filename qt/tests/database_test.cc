@@ -1,7 +1,12 @@
 // database_test.cc: Database and run(), on the application's own pool.
 #include <QDateTime>
+#include <QEventLoop>
+#include <QProcess>
 #include <QThreadPool>
 #include <QTimeZone>
+#include <QTimer>
+#include <filesystem>
+#include <fstream>
 #include <future>
 #include <thread>
 
@@ -228,6 +233,15 @@ TEST_P(ScopedOnAServer, AJoinedQueryLeavesTheRowsOfAVerbAlone) {
 INSTANTIATE_TEST_SUITE_P(, ScopedOnAServer, routes({"QPSQL", "QMYSQL"}),
                          testing::PrintToStringParamName());
 
+bool has_thread_named(const std::string& name) {
+  return std::ranges::any_of(std::filesystem::directory_iterator("/proc/self/task"),
+                             [&](const std::filesystem::path& task) {
+                               std::string own;
+                               std::getline(std::ifstream(task / "comm"), own);
+                               return own == name;
+                             });
+}
+
 class Runs : public testing::Test {
  protected:
   Pool pool{{.url = "qt+sqlite::memory:", .maximum_pool_size = 1}};
@@ -313,6 +327,23 @@ TEST_F(Runs, AnIdleThreadEndsAndMayRunATaskAsItDoes) {
   }).waitForFinished();
   ASSERT_EQ(outcome.wait_for(20s), std::future_status::ready);
   EXPECT_EQ(outcome.get(), 7);
+}
+
+TEST_F(Runs, MayUseATimerAndEndAChildProcess) {
+  const auto task = [](const QSqlDatabase&) {
+    QProcess child;
+    QTimer::singleShot(1, &child, &QProcess::terminate);
+    child.start("sleep", {"20"});
+    QEventLoop loop;
+    QObject::connect(&child, &QProcess::finished, &loop, &QEventLoop::quit);
+    loop.exec();
+    return child.exitStatus();
+  };
+  ASSERT_TRUE(test::eventually([] { return !has_thread_named("lumapool task"); }));
+  Lease held = pool.acquire();
+  auto future = run(pool, task);
+  held.discard();  // So a worker, which blocks every signal, starts the task's thread.
+  EXPECT_EQ(future.result(), QProcess::CrashExit);
 }
 
 TEST_F(Runs, NeedAQtPool) {

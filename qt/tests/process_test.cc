@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "qt/tests/routes.h"
+#include "tests/support/no_new_threads.h"
 
 namespace lumapool::qt {
 namespace {
@@ -72,6 +73,27 @@ TEST(ForkedChild, RunsTasksThoughItsParentHasIdleThreads) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+using OutOfThreads = Application;
+
+TEST_F(OutOfThreads, OpenFailsWithAnErrorAndWorksLater) {
+  install("QSQLITE");
+  QSqlDatabase db = QSqlDatabase::addDatabase("QSQLITE");
+  db.setDatabaseName(":memory:");
+  {
+    const test::NoNewThreads refusal;
+    EXPECT_FALSE(db.open());
+    EXPECT_THAT(db.lastError().text().toStdString(), testing::HasSubstr("cannot start a pool"));
+  }
+  EXPECT_TRUE(db.open());
+}
+
+TEST_F(OutOfThreads, ATaskRunsOnceTheSystemGivesOneEvenAsTheApplicationEnds) {
+  test::Command command{.arguments = {"env", "-u", "QT_FATAL_WARNINGS", "qt/tests/refused_thread"}};
+  EXPECT_THAT(test::run(command), testing::HasSubstr("ran: 1, lent: 0"));
+  command.arguments.emplace_back("end at once");
+  EXPECT_THAT(test::run(command), testing::HasSubstr("finished: 1, lent: 0"));
 }
 
 // Forks while another thread has stopped in the middle of a call.

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "tests/support/eventually.h"
+#include "tests/support/no_new_threads.h"
 #include "tests/unit/pool_of_one.h"
 
 namespace lumapool::test {
@@ -39,6 +40,31 @@ TEST_F(Lifetime, EagerStartGivesUpOnAFrozenServer) {
   server.set(&State::frozen, false);
   ASSERT_TRUE(eventually([&] { return server.state().opened == 1 && server.state().open == 0; }));
   EXPECT_THAT(server.state().statements, testing::IsEmpty()) << "set up after the pool was gone";
+}
+
+TEST_F(Lifetime, ACallbackRunsOnceTheSystemGivesAThreadAgain) {
+  std::atomic<bool> granted = false;
+  Pool pool(config);
+  {
+    const NoNewThreads refusal;
+    pool.acquire_async([&](Lease lease, const std::exception_ptr&) { granted = bool(lease); });
+    ASSERT_FALSE(granted);
+  }
+  EXPECT_TRUE(eventually([&] { return granted.load(); }));
+}
+
+TEST_F(Lifetime, CloseAsksAgainForAThreadThatWasRefused) {
+  std::atomic<bool> called = false;
+  config.lazy = true;
+  Pool pool(config);
+  std::stop_source stop;
+  stop.request_stop();
+  {
+    const NoNewThreads refusal;
+    pool.acquire_async([&](Lease, const std::exception_ptr&) { called = true; }, stop.get_token());
+  }
+  pool.close();
+  EXPECT_TRUE(called);
 }
 
 TEST_F(Lifetime, CloseWakesWaitersAndLeavesALeaseWorking) {

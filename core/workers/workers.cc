@@ -1,5 +1,6 @@
-#include "core/pool/workers.h"
+#include "core/workers/workers.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <list>
 #include <mutex>
@@ -13,6 +14,7 @@ namespace lumapool::detail {
 namespace {
 
 constexpr std::chrono::seconds linger{1};
+constexpr std::chrono::milliseconds between_refused_starts{100};
 
 thread_local const void* own_crew = nullptr;
 
@@ -21,12 +23,8 @@ thread_local const void* own_crew = nullptr;
 // Each thread shares it, so it outlives the Workers for as long as one of them is stuck.
 class Workers::Crew : public std::enable_shared_from_this<Crew> {
  public:
-  Crew(const char* name, int most_threads) : name_(name), most_threads_(most_threads) {}
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew() {
-    if (last_to_end_.joinable()) last_to_end_.detach();
-  }
+  Crew(const char* name, int most_threads, Launch launch)
+      : name_(name), most_threads_(most_threads), launch_(launch) {}
 
   void post(std::function<void()> job) {
     const std::scoped_lock lock(mutex_);
@@ -34,17 +32,25 @@ class Workers::Crew : public std::enable_shared_from_this<Crew> {
     find_thread();
   }
 
-  void stop_lingering() {
+  void retry_starts() {
     const std::scoped_lock lock(mutex_);
-    lingers_ = false;
+    retry_if_due();
+  }
+
+  void set_lingering(bool lingers) {
+    const std::scoped_lock lock(mutex_);
+    lingers_ = lingers;
     has_work_.notify_all();
   }
 
   void drain(TimePoint deadline) {
     std::unique_lock lock(mutex_);
     const std::size_t own = own_crew == this ? 1 : 0;
-    thread_ended_.wait_until(lock, deadline, [&] { return threads_.size() <= own; });
-    join_unlocked(std::move(last_to_end_), lock);
+    while ((threads_.size() > own || next_try_ != never) && monotonic_now() < deadline) {
+      thread_ended_.wait_until(lock, std::min(deadline, next_try_));
+      retry_if_due();
+    }
+    join_unlocked(std::exchange(last_to_end_, nullptr), lock);
   }
 
  private:
@@ -59,14 +65,21 @@ class Workers::Crew : public std::enable_shared_from_this<Crew> {
     if (std::ssize(threads_) >= most_threads_) return;
     const auto self = threads_.emplace(threads_.end());
     try {
-      *self = start_thread(name_, [crew = shared_from_this(), self] { crew->work(self); });
+      *self = launch_(name_, [crew = shared_from_this(), self] { crew->work(self); });
       starting_ = true;
     } catch (const std::system_error&) {
-      threads_.erase(self);  // The job waits for a running thread, or for the next post.
+      threads_.erase(self);
+      next_try_ = monotonic_now() + between_refused_starts;
     }
   }
 
-  void work(std::list<std::thread>::iterator self) {
+  void retry_if_due() {
+    if (next_try_ == never || monotonic_now() < next_try_) return;
+    next_try_ = never;
+    find_thread();
+  }
+
+  void work(std::list<Join>::iterator self) {
     own_crew = this;
     std::unique_lock lock(mutex_);
     starting_ = false;
@@ -79,10 +92,10 @@ class Workers::Crew : public std::enable_shared_from_this<Crew> {
       lock.lock();
     }
     // Each thread that ends joins the one before, so that joining the last joins them all.
-    std::thread previous = std::exchange(last_to_end_, std::move(*self));
+    const Join previous = std::exchange(last_to_end_, std::move(*self));
     threads_.erase(self);
     thread_ended_.notify_all();
-    join_unlocked(std::move(previous), lock);
+    join_unlocked(previous, lock);
   }
 
   bool await_job(std::unique_lock<std::mutex>& lock) {
@@ -92,32 +105,45 @@ class Workers::Crew : public std::enable_shared_from_this<Crew> {
     return !jobs_.empty();
   }
 
-  static void join_unlocked(std::thread thread, std::unique_lock<std::mutex>& lock) {
+  static void join_unlocked(const Join& join, std::unique_lock<std::mutex>& lock) {
     lock.unlock();
-    if (thread.joinable()) thread.join();
+    if (join) join();
   }
 
   const char* name_;
   int most_threads_;
+  Launch launch_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::condition_variable thread_ended_;
   std::list<std::function<void()>> jobs_;
-  std::list<std::thread> threads_;
-  std::thread last_to_end_;
+  std::list<Join> threads_;
+  Join last_to_end_;
   int idle_ = 0;
   bool starting_ = false;
+  TimePoint next_try_ = never;  // Unless the system has refused a thread.
   bool lingers_ = true;
 };
 
-Workers::Workers(const char* thread_name, int most_threads)
-    : crew_(std::make_shared<Crew>(thread_name, most_threads)) {}
+Workers::Workers(const char* thread_name, int most_threads, Launch launch)
+    : crew_(std::make_shared<Crew>(thread_name, most_threads, launch)) {}
+
+Workers::Join Workers::launch_plain_thread(const char* name, std::function<void()> body) {
+  const std::shared_ptr<std::thread> thread(new std::thread, [](std::thread* dropped) {
+    if (dropped->joinable()) dropped->detach();
+    delete dropped;
+  });
+  *thread = start_thread(name, std::move(body));
+  return [thread] { thread->join(); };
+}
 
 void Workers::post(std::function<void()> job) { crew_->post(std::move(job)); }
 
 bool Workers::is_worker_thread() { return own_crew != nullptr; }
 
-void Workers::stop_lingering() { crew_->stop_lingering(); }
+void Workers::retry_starts() { crew_->retry_starts(); }
+
+void Workers::set_lingering(bool lingers) { crew_->set_lingering(lingers); }
 
 void Workers::drain(TimePoint deadline) { crew_->drain(deadline); }
 
