@@ -5,9 +5,11 @@
 #include <QEvent>
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <mutex>
 #include <stop_token>
 #include <thread>
+#include <utility>
 
 #include "core/workers/workers.h"
 #include "lumapool/integration.h"
@@ -23,9 +25,16 @@ using lumapool::detail::Workers;
 constexpr int most_threads = 4096;
 constexpr auto longest_wait_at_exit = 2s;
 
+sigset_t blocked_signals() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
+  return blocked;
+}
+
 struct Job {
   QFutureInterface<void> promise;
   std::function<void(Lease)> task;
+  sigset_t callers_mask = blocked_signals();
   std::stop_source stop{};
   std::atomic<bool> waiting{true};
 };
@@ -111,7 +120,6 @@ void application_ends() {
 }
 
 void application_starts() {
-  task_signal_mask();
   application_is_gone = false;
   runner().use_threads();
   application_runs = true;
@@ -128,12 +136,20 @@ void finish(Job& job, const std::exception_ptr& failure) {
   job.promise.reportFinished();
 }
 
+// As if its first task's caller had started it. A pool's worker may have, and those block every
+// signal, which a task's QProcess would inherit.
+void set_up_thread_for(const Job& job) {
+  thread_local bool is_set_up = false;
+  if (!std::exchange(is_set_up, true)) pthread_sigmask(SIG_SETMASK, &job.callers_mask, nullptr);
+}
+
 void perform(Job& job, Lease lease, std::exception_ptr failure) {
   job.waiting = false;
   // The pools' workers belong to another library, whose threads this one does not count.
   const bool has_application = Workers::is_worker_thread() && !application_is_gone;
   try {
     if (!has_application) throw UsageError("lumapool::qt::run needs a QCoreApplication");
+    set_up_thread_for(job);
     if (!failure && !job.promise.isCanceled()) job.task(std::move(lease));
   } catch (...) {
     failure = std::current_exception();

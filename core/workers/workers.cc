@@ -46,11 +46,12 @@ class Workers::Crew : public std::enable_shared_from_this<Crew> {
   void drain(TimePoint deadline) {
     std::unique_lock lock(mutex_);
     const std::size_t own = own_crew == this ? 1 : 0;
+    retry_if_due();
     while ((threads_.size() > own || next_try_ != never) && monotonic_now() < deadline) {
       thread_ended_.wait_until(lock, std::min(deadline, next_try_));
       retry_if_due();
     }
-    join_unlocked(std::exchange(last_to_end_, nullptr), lock);
+    while (!ending_.empty()) join(std::exchange(ending_, {}), deadline, lock);
   }
 
  private:
@@ -91,11 +92,12 @@ class Workers::Crew : public std::enable_shared_from_this<Crew> {
       std::exchange(job, nullptr)();
       lock.lock();
     }
-    // Each thread that ends joins the one before, so that joining the last joins them all.
-    const Join previous = std::exchange(last_to_end_, std::move(*self));
-    threads_.erase(self);
+    // Each thread that ends joins those before it, so that few are left for drain().
+    std::list<Join> earlier = std::exchange(ending_, {});
+    ending_.splice(ending_.end(), threads_, self);
     thread_ended_.notify_all();
-    join_unlocked(previous, lock);
+    std::list<Join> slow = join(std::move(earlier), monotonic_now(), lock);
+    ending_.splice(ending_.end(), slow);
   }
 
   bool await_job(std::unique_lock<std::mutex>& lock) {
@@ -105,9 +107,13 @@ class Workers::Crew : public std::enable_shared_from_this<Crew> {
     return !jobs_.empty();
   }
 
-  static void join_unlocked(const Join& join, std::unique_lock<std::mutex>& lock) {
+  // Returns those that have not ended.
+  static std::list<Join> join(std::list<Join> threads, TimePoint deadline,
+                              std::unique_lock<std::mutex>& lock) {
     lock.unlock();
-    if (join) join();
+    threads.remove_if([&](const Join& thread) { return thread(deadline); });
+    lock.lock();
+    return threads;
   }
 
   const char* name_;
@@ -118,7 +124,7 @@ class Workers::Crew : public std::enable_shared_from_this<Crew> {
   std::condition_variable thread_ended_;
   std::list<std::function<void()>> jobs_;
   std::list<Join> threads_;
-  Join last_to_end_;
+  std::list<Join> ending_;
   int idle_ = 0;
   bool starting_ = false;
   TimePoint next_try_ = never;  // Unless the system has refused a thread.
@@ -134,7 +140,10 @@ Workers::Join Workers::launch_plain_thread(const char* name, std::function<void(
     delete dropped;
   });
   *thread = start_thread(name, std::move(body));
-  return [thread] { thread->join(); };
+  return [thread](TimePoint /*deadline*/) {
+    thread->join();
+    return true;
+  };
 }
 
 void Workers::post(std::function<void()> job) { crew_->post(std::move(job)); }

@@ -11,8 +11,9 @@ namespace lumapool::detail {
 // Copies share the same threads.
 class Workers {
  public:
-  // Waits for a thread's end. Dropping it instead leaves the thread to itself.
-  using Join = std::function<void()>;
+  // Waits for a thread that has done its work to end, and may give up at the deadline. Dropping it
+  // before it has returned true leaves the thread to itself.
+  using Join = std::function<bool(TimePoint deadline)>;
   // Starts a thread, or throws std::system_error.
   using Launch = Join (*)(const char* name, std::function<void()> body);
 

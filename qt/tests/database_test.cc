@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <future>
+#include <latch>
 #include <thread>
 
 #include "qt/tests/routes.h"
@@ -344,6 +345,21 @@ TEST_F(Runs, MayUseATimerAndEndAChildProcess) {
   auto future = run(pool, task);
   held.discard();  // So a worker, which blocks every signal, starts the task's thread.
   EXPECT_EQ(future.result(), QProcess::CrashExit);
+}
+
+TEST_F(Runs, AThreadThatIsSlowToEndHoldsUpNoOther) {
+  const auto ended = std::make_shared<std::atomic<int>>(0);
+  std::latch both_run(2);
+  const auto task = [&](const QSqlDatabase&) {
+    both_run.arrive_and_wait();
+    QObject::connect(QThread::currentThread(), &QThread::finished, [ended] {
+      ++*ended;
+      if (test::eventually([&] { return *ended >= 2; })) ++*ended;
+    });
+  };
+  Pool other({.url = "qt+sqlite::memory:"});
+  for (QFuture<void> future : {run(pool, task), run(other, task)}) future.waitForFinished();
+  EXPECT_TRUE(test::eventually([&] { return *ended == 4; }, 60s));
 }
 
 TEST_F(Runs, NeedAQtPool) {
