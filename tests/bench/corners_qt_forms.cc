@@ -53,7 +53,7 @@ class FormCorners {
         table_(race, route.name + ", Qt's forms beside an open stock connection", "stock") {
     make_word_tables(pool_);
     while (std::ssize(shared_) < pool_.config().maximum_pool_size) shared_.emplace_back(route);
-    qt::install(driver_);
+    qt::install(driver_, {}, qt::exact_sizes);
     installed_.emplace(route);
   }
   FormCorners(const FormCorners&) = delete;
@@ -86,11 +86,12 @@ class FormCorners {
   // as the pool has.
   void threads(int count, const Task& task) {
     std::atomic<std::size_t> seated = 0;
-    const Timer rivals = on_threads(count, [&] {
+    const Work on_stock = [&] {
       thread_local SharedDatabase& own = shared_[seated++ % shared_.size()];
       const std::scoped_lock lock(own.turn);
-      task(own.open);
-    });
+      return task(own.open);
+    };
+    const Timer rivals = on_threads(count, on_stock);
     const auto scoped = [&] { task(qt::Database(pool_).get()); };
     const auto own = [&]() -> ListedDatabase& {
       thread_local ListedDatabase database(route_);
@@ -103,7 +104,8 @@ class FormCorners {
     table_.add_timed("Database, one row, threads", count, on_threads(count, scoped), rivals);
     table_.add_timed("install, one row, threads", count, on_threads(count, installed, own), rivals);
     table_.add_timed("run, one row, threads", count,
-                     on_threads(count, [&] { qt::run(pool_, task).waitForFinished(); }), rivals);
+                     on_threads(count, [&] { qt::run(pool_, task).waitForFinished(); }),
+                     on_threads(count, [&] { on_another_thread(on_stock); }));
   }
 
  private:
