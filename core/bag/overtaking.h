@@ -22,7 +22,7 @@ class Overtaking {
   // loops a longer queue waits longer, which leaves each thread that is served a turn worth the
   // switch. But that must not use up anyone's timeout.
   [[nodiscard]] Duration limit(const WaiterQueue& queue, TimePoint now) const {
-    const Duration in_a_crowd = queue.threads() * shortest_turn;
+    const Duration in_a_crowd = (queue.threads() - no_crowd) * turn_in_a_crowd;
     const Duration beside_loops =
         now < loops_until_ ? std::min(queue.threads() * turn_beside_loops, longest_beside_loops)
                            : Duration();
@@ -51,7 +51,8 @@ class Overtaking {
   static constexpr Duration turn_beside_loops = std::chrono::microseconds(500);
   static constexpr Duration longest_beside_loops = std::chrono::milliseconds(6);
   // A crowd that is served in turn any faster does little but switch threads, and never drains.
-  static constexpr Duration shortest_turn = std::chrono::microseconds(60);
+  static constexpr Duration turn_in_a_crowd = std::chrono::microseconds(250);
+  static constexpr int no_crowd = 16;
   static constexpr Duration memory = std::chrono::milliseconds(10);
 
   TimePoint loops_until_ = TimePoint::min();

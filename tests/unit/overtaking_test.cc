@@ -162,19 +162,17 @@ TEST_F(TightLoop, PassesALongQueueForAboutSix) {
     cpu_set_t one_core{};
     CPU_SET(current_core(), &one_core);
     ASSERT_EQ(sched_setaffinity(0, sizeof one_core, &one_core), 0);
-    EXPECT_EQ(longest_turn(100, true), 6ms + Overtaking::nap);
+    EXPECT_EQ(longest_turn(32, true), 6ms + Overtaking::nap);
   }).join();
 }
 
-TEST_F(TightLoop, PassesALongQueueOnOtherCoresForEight) {
-  EXPECT_EQ(longest_turn(100, false), 8ms);
-}
+TEST_F(TightLoop, PassesALongQueueOnOtherCoresForEight) { EXPECT_EQ(longest_turn(32, false), 8ms); }
 
 TEST_F(TightLoop, PassesACrowdForLongerThoughNobodyHasLostARaceYet) {
   for (int queued = 0; queued < 1000; ++queued) queue_up();
-  now += 59ms;
+  now += 245ms;
   EXPECT_TRUE(go_round());
-  now += 25ms;
+  now += 99ms;
   EXPECT_FALSE(go_round());
 }
 
