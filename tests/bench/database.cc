@@ -7,7 +7,8 @@
 
 namespace lumapool::bench {
 
-Database::Database() {
+// unixODBC's pool has no cap, and may open a connection for each of a thousand threads.
+Database::Database() : server_(test::Settings{"max_connections=1100"}) {
   server_.admin(
       fmt::format("CREATE ROLE {} LOGIN SUPERUSER PASSWORD '{}';"
                   "CREATE TABLE item (id integer PRIMARY KEY, stock integer NOT NULL);"
