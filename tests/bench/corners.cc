@@ -69,6 +69,14 @@ void run(int argc, char** argv) {
 
 }  // namespace
 
+std::size_t count_of(std::string_view word, std::string_view text) {
+  std::size_t count = 0;
+  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
 CornerTable::CornerTable(const Race& race, const std::string& title, const std::string& rival)
     : race_(race) {
   print_head(title + ": microseconds each time",

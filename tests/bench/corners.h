@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "tests/bench/race.h"
 #include "tests/support/target.h"
@@ -35,6 +36,8 @@ void print_qt_forms_table(const Race& race, const test::Target& route);
 void print_pool_table(const Race& race, const test::Target& route);
 void print_command_table(const Race& race, const test::Target& route);
 void print_scrape_table(const Race& race, const test::Target& route);
+
+std::size_t count_of(std::string_view word, std::string_view text);
 
 /// The seconds that each call takes, while so many threads make calls.
 Timer on_threads(int threads, const auto& call, const std::function<void()>& get_ready = {}) {

@@ -34,6 +34,8 @@ using RawHandle = std::shared_ptr<void>;
 
 /// Connects with the client library of the sqlite, postgres, mariadb or odbc plugin.
 RawHandle log_in(const test::Target& route);
+/// The route's URL from its first colon on, which for SQLite is the file.
+std::string after_scheme(const test::Target& route);
 /// The ODBC connection string of a route through ODBC or QODBC, with its login.
 std::string odbc_address(const test::Target& route);
 /// The library's quickest way to a connection with no state, which may be to open another.

@@ -17,14 +17,6 @@ using Words = std::vector<std::string>;
 
 constexpr int most_rows = 100'000;
 
-std::size_t count_of(std::string_view word, std::string_view text) {
-  std::size_t count = 0;
-  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    ++count;
-  }
-  return count;
-}
-
 class CommandCorners {
  public:
   CommandCorners(const Race& race, const test::Target& route)
@@ -80,7 +72,7 @@ class CommandCorners {
   // Only sqlite3 prints JSON. isql takes its SQL on standard input alone.
   [[nodiscard]] Words shell(const std::string& sql, bool as_json) const {
     std::ofstream(input_) << sql << '\n';
-    const std::string file = login_.url.substr(login_.url.find(':') + 1);
+    const std::string file = after_scheme(route_);
     const std::string port =
         route_.has_server() ? std::to_string(route_.shared_server().port()) : "";
     if (route_.plugin == "odbc") return {"isql", "-b", "-c", "-d|", "-k", odbc_address(route_)};

@@ -19,11 +19,6 @@ void check(bool succeeded, const test::Target& route) {
   if (!succeeded) throw std::runtime_error("the bare client cannot connect on " + route.name);
 }
 
-std::string after_scheme(const test::Target& route) {
-  const std::string url = route.login().url;
-  return url.substr(url.find(':') + 1);
-}
-
 RawHandle log_in_to_sqlite(const test::Target& route) {
   sqlite3* opened = nullptr;
   const int code = sqlite3_open(after_scheme(route).c_str(), &opened);
@@ -69,6 +64,11 @@ RawHandle log_in_by_odbc(const test::Target& route) {
 }
 
 }  // namespace
+
+std::string after_scheme(const test::Target& route) {
+  const std::string url = route.login().url;
+  return url.substr(url.find(':') + 1);
+}
 
 std::string odbc_address(const test::Target& route) {
   std::string password = Server::password;

@@ -1,6 +1,4 @@
 // corners_scrape.cc: a scrape of pools on one route, beside prometheus-cpp serving the same series.
-#include <fmt/format.h>
-#include <httplib.h>
 #include <lumapool/metrics.h>
 #include <prometheus/exposer.h>
 #include <prometheus/gauge.h>
@@ -13,23 +11,12 @@
 #include "tests/bench/corners.h"
 #include "tests/bench/corners_sql.h"
 #include "tests/bench/full_pool.h"
+#include "tests/bench/page.h"
 
 namespace lumapool::bench {
 namespace {
 
-std::string scrape(int port) {
-  httplib::Client client("127.0.0.1", port);
-  httplib::Result reply = client.Get("/metrics", {{"Accept-Encoding", "identity"}});
-  if (!reply || reply->status != 200) throw std::runtime_error("the scrape failed");
-  return std::move(reply->body);
-}
-
-std::size_t series_at(int port) {
-  const std::string page = scrape(port);
-  std::size_t count = 0;
-  for (std::size_t at = 0; (at = page.find("\nlumapool_", at + 1)) != std::string::npos;) ++count;
-  return count;
-}
+std::size_t series_at(int port) { return count_of("\nlumapool_", page_at(port, "/metrics")); }
 
 // Each line becomes a gauge that never changes, so the rival has nothing to gather.
 std::shared_ptr<prometheus::Registry> registry_like(const std::string& page) {
@@ -63,7 +50,7 @@ void print_scrape_table(const Race& race, const test::Target& route) {
       ours.watch(pool);
       for (const std::string& sql : numbered("SELECT 1 AS column_{}", 100)) pool.execute(sql);
     }
-    const auto registry = registry_like(scrape(ours.port()));
+    const auto registry = registry_like(page_at(ours.port(), "/metrics"));
     prometheus::Exposer rival("127.0.0.1:0");
     rival.RegisterCollectable(registry);
     table.add(

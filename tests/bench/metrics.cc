@@ -1,6 +1,5 @@
 // metrics.cc: `./dev bench metrics`: what watching a pool costs its borrows and queries.
 #include <fmt/format.h>
-#include <httplib.h>
 #include <lumapool/metrics.h>
 #include <sched.h>
 
@@ -9,6 +8,7 @@
 #include <system_error>
 
 #include "tests/bench/full_pool.h"
+#include "tests/bench/page.h"
 #include "tests/bench/peers/peers.h"
 #include "tests/bench/race.h"
 
@@ -20,12 +20,6 @@ using namespace std::chrono_literals;
 constexpr const char* watched = "watched";
 constexpr const char* unwatched = "unwatched";
 constexpr const char* hikari = "HikariCP";
-
-std::string get(const metrics::Server& server, const char* path) {
-  httplib::Result reply = httplib::Client("127.0.0.1", server.port()).Get(path);
-  if (!reply || reply->status != 200) throw std::runtime_error(fmt::format("cannot get {}", path));
-  return std::move(reply->body);
-}
 
 // With all of it on, and read each second by both a scraper and the status page.
 class WatchedPool : public FullPool {
@@ -45,7 +39,7 @@ class WatchedPool : public FullPool {
   std::promise<void> done_;
   std::jthread scraper_{[this, done = done_.get_future()] {
     while (done.wait_for(1s) == std::future_status::timeout) {
-      for (const char* path : {"/metrics", "/status.json"}) get(server_, path);
+      for (const char* path : {"/metrics", "/status.json"}) page_at(server_.port(), path);
     }
   }};
 };
@@ -141,7 +135,7 @@ void print_scrape_table() {
   std::string page;
   for (double& time : times) {
     const Clock::time_point start = Clock::now();
-    page = get(server, "/metrics");
+    page = page_at(server.port(), "/metrics");
     time = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
   }
   print_row({std::to_string(std::ranges::count(page, '\n') - std::ranges::count(page, '#')),
