@@ -69,6 +69,15 @@ void run(int argc, char** argv) {
 
 }  // namespace
 
+void allow_many_connections(const test::Target& route) {
+  if (route.backend == test::Backend::postgres) {
+    route.shared_server().admin("ALTER SYSTEM SET max_connections = 1300");
+    route.shared_server().restart();
+  } else if (route.backend == test::Backend::mariadb) {
+    route.shared_server().admin("SET GLOBAL max_connections = 1300");
+  }
+}
+
 std::size_t count_of(std::string_view word, std::string_view text) {
   std::size_t count = 0;
   for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {

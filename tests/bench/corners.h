@@ -37,6 +37,8 @@ void print_pool_table(const Race& race, const test::Target& route);
 void print_command_table(const Race& race, const test::Target& route);
 void print_scrape_table(const Race& race, const test::Target& route);
 
+/// Over a thousand. It may restart the route's server.
+void allow_many_connections(const test::Target& route);
 std::size_t count_of(std::string_view word, std::string_view text);
 
 /// The seconds that each call takes, while so many threads make calls.

@@ -32,12 +32,23 @@ class CommandCorners {
   }
 
   void query(int rows, bool as_json) {
-    const std::string sql = fmt::format("SELECT id, name FROM line WHERE id < {}", rows);
-    Words ours = lumapool("query");
-    ours.push_back(sql);
-    if (as_json) ours.emplace_back("--json");
-    table_.add_timed(as_json ? "query --json, rows" : "query, rows", rows, timer(ours, rows),
-                     timer(shell(sql, as_json), rows));
+    add(as_json ? "query --json, rows" : "query, rows", rows,
+        fmt::format("SELECT id, name FROM line WHERE id < {}", rows), rows, as_json);
+  }
+
+  void wide_rows(int width) {
+    constexpr std::size_t rows = 1'000;
+    add("query of 1,000 wide rows, columns", width,
+        fmt::format("SELECT {} FROM line WHERE id < {}",
+                    fmt::join(numbered("name AS column_{}", width), ", "), rows),
+        rows * width, /*as_json=*/false);
+  }
+
+  void long_sql(int values) {
+    add("query with long SQL, values", values,
+        fmt::format("SELECT name FROM line WHERE id = 7 AND name NOT IN ({})",
+                    fmt::join(numbered("'{}'", values), ",")),
+        1, /*as_json=*/false);
   }
 
   void check() {
@@ -46,12 +57,19 @@ class CommandCorners {
   }
 
  private:
-  [[nodiscard]] Timer timer(const Words& words, std::size_t rows) const {
-    return [words, rows, input = input_](std::chrono::milliseconds length) {
+  void add(const char* corner, int size, const std::string& sql, std::size_t names, bool as_json) {
+    Words ours = lumapool("query");
+    ours.push_back(sql);
+    if (as_json) ours.emplace_back("--json");
+    table_.add_timed(corner, size, timer(ours, names), timer(shell(sql, as_json), names));
+  }
+
+  [[nodiscard]] Timer timer(const Words& words, std::size_t names) const {
+    return [words, names, input = input_](std::chrono::milliseconds length) {
       std::vector<double> times;
       for (const Clock::time_point end = Clock::now() + length; Clock::now() < end;) {
         const test::TimedRun run = test::run_timed(words, input);
-        if (count_of("lantern", run.output) != rows) {
+        if (count_of("lantern", run.output) != names) {
           throw std::runtime_error(words.front() + " printed other rows:\n" + run.output);
         }
         times.push_back(run.length.count());
@@ -116,6 +134,9 @@ void print_command_table(const Race& race, const test::Target& route) {
   CommandCorners corners(race, route);
   for (const int rows : {1, most_rows / 10, most_rows}) corners.query(rows, /*as_json=*/false);
   for (const int rows : {most_rows / 10, most_rows}) corners.query(rows, /*as_json=*/true);
+  for (const int width : {20, 200}) corners.wide_rows(width);
+  corners.long_sql(1'000);
+  if (route.plugin != "odbc") corners.long_sql(10'000);  // isql cannot read so long a line.
   corners.check();
 }
 

@@ -25,15 +25,6 @@ Work counted(const auto& work) {
   };
 }
 
-void allow_many_connections(const test::Target& route) {
-  if (route.backend == test::Backend::postgres) {
-    route.shared_server().admin("ALTER SYSTEM SET max_connections = 1300");
-    route.shared_server().restart();
-  } else if (route.backend == test::Backend::mariadb) {
-    route.shared_server().admin("SET GLOBAL max_connections = 1300");
-  }
-}
-
 void on_this_thread(const std::function<void()>& work) { work(); }
 void on_a_new_thread(const std::function<void()>& work) { std::thread(work).join(); }
 

@@ -53,7 +53,7 @@ class FormCorners {
         table_(race, route.name + ", Qt's forms beside an open stock connection", "stock") {
     make_word_tables(pool_);
     while (std::ssize(shared_) < pool_.config().maximum_pool_size) shared_.emplace_back(route);
-    qt::install(driver_, {}, qt::exact_sizes);
+    qt::install(driver_);
     installed_.emplace(route);
   }
   FormCorners(const FormCorners&) = delete;
@@ -82,8 +82,7 @@ class FormCorners {
         [&] { return on_another_thread(rivals); });
   }
 
-  // A stock connection for each thread would be more than a server allows, so they share as many
-  // as the pool has.
+  // The rival's threads share as many connections as Database's pool has.
   void threads(int count, const Task& task) {
     std::atomic<std::size_t> seated = 0;
     const Work on_stock = [&] {
@@ -130,6 +129,7 @@ class FormCorners {
 }  // namespace
 
 void print_qt_forms_table(const Race& race, const test::Target& route) {
+  allow_many_connections(route);  // install() sets no cap.
   FormCorners corners(race, route);
   corners.add("one row", 1, running({select_word}));
   corners.add("99 wide rows, columns", 200, running({wide_select(200)}));

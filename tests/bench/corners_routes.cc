@@ -33,6 +33,9 @@ class RouteCorners {
     const BareStatement bare = bare_->prepare(select_word, Bytes::text);
     const Work rivals = [&] { return bare(key_); };
     table_.add("one row, query_value", 1, [&] { return word(select_word); }, rivals);
+    table_.add(
+        "one row, on a lease", 1,
+        [&] { return pool_.acquire().query_value<std::string>(select_word, key_).size(); }, rivals);
     table_.add("one row, streamed", 1, [&] { return stream(select_word, key_); }, rivals);
   }
 
