@@ -2,14 +2,13 @@
 #include "tests/bench/corners.h"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <QCoreApplication>
 #include <map>
 #include <stdexcept>
-#include <system_error>
 
 #include "tests/support/odbc_files.h"
+#include "tests/support/socket.h"
 
 namespace lumapool::bench {
 namespace {
@@ -28,14 +27,6 @@ Timer timer_of(const Work& work) {
 
 std::string microseconds(double seconds) {
   return fmt::format("{:.{}f}", seconds * 1e6, seconds < 1e-5 ? 3 : 0);
-}
-
-void allow_many_files() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  if (setrlimit(RLIMIT_NOFILE, &files) != 0)
-    throw std::system_error(errno, std::generic_category());
 }
 
 void run(int argc, char** argv) {
@@ -60,7 +51,7 @@ void run(int argc, char** argv) {
   }
   race.read_options(argc, argv);
 
-  allow_many_files();
+  test::raise_descriptor_limit();
   test::use_private_odbc_files();
   const QCoreApplication application(argc, argv);
   print_machine();

@@ -3,7 +3,6 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -96,14 +95,6 @@ void carry(Link& link, Network& network) {
     }
   }
   flush(link.client);
-}
-
-// Each connection takes up to four descriptors in a test's process.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace
@@ -212,7 +203,7 @@ class Proxy::Relay {
 
 Proxy::Proxy(int server_port) : relay_(std::make_unique<Relay>()) {
   send_new_connections_to(server_port);
-  raise_descriptor_limit();
+  raise_descriptor_limit();  // Each connection takes up to four in a test's process.
 }
 
 Proxy::~Proxy() = default;

@@ -3,6 +3,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -73,6 +74,15 @@ int Socket::port() const {
   socklen_t size = sizeof address;
   checked(getsockname(descriptor_, &address, &size), "getsockname");
   return ntohs(std::bit_cast<sockaddr_in>(address).sin_port);
+}
+
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  if (setrlimit(RLIMIT_NOFILE, &limit) != 0) {
+    throw std::system_error(errno, std::generic_category(), "setrlimit");
+  }
 }
 
 }  // namespace lumapool::test

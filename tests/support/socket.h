@@ -34,4 +34,7 @@ class Socket {
   int descriptor_ = -1;
 };
 
+/// Lets this process open as many descriptors as the system allows.
+void raise_descriptor_limit();
+
 }  // namespace lumapool::test
